@@ -1,0 +1,43 @@
+# `sudo make deps demo` and `sudo make deps test` do everything on a fresh Debian or Ubuntu machine.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := jansson libelf libseccomp libcap
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla \
+	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+# Expanded late, so that `deps` can install pkg-config first.
+PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Ihook -Ilibmount $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+PROJECT_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
+PROJECT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl
+
+HOOK_SOURCES := $(wildcard hook/*/*.c hook/*/*/*.c)
+GRAFT_SOURCES := $(wildcard libmount/*.c)
+SOURCES := $(HOOK_SOURCES) $(GRAFT_SOURCES)
+HOOK_OBJECTS := $(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o)
+GRAFT_OBJECTS := $(GRAFT_SOURCES:%.c=$(BUILD)/obj/%.o)
+
+.PHONY: all clean deps
+all: $(BUILD)/gpu-hook
+
+$(BUILD)/gpu-hook: $(HOOK_OBJECTS) $(BUILD)/libgraft.a
+	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
+
+$(BUILD)/libgraft.a: $(GRAFT_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+# With `make -j deps test`, nothing may compile before the packages are in.
+$(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(HARDENING) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+deps:
+	tests/support/install-packages tests/packages/*.txt
+
+clean:
+	$(RM) -r $(BUILD)
+
+include $(wildcard config/*.mk tests/*.mk)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

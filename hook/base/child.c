@@ -1,0 +1,128 @@
+#include "base/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* A child stuck in a driver cannot die, so even a killed one is not waited for longer than this. */
+enum {
+    EXIT_WAIT_MS = 200,
+    EXIT_POLL_US = 50
+};
+
+struct answer_header {
+    uint64_t size;
+    uint64_t failed;
+};
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* The standard three become an empty pipe's read end, so that nothing opened later takes their numbers. */
+static bool drop_descriptors(const struct child_job *job, int answer_fd, struct error *error)
+{
+    const struct strings open_now = directory_names("/proc/self/fd");
+    if (!open_now.count)
+        return fail_errno(error, "cannot list /proc/self/fd");
+    EACH (name, open_now) {
+        const int fd = (int)strtol(*name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != answer_fd && fd != job->keep[0] && fd != job->keep[1])
+            close(fd);
+    }
+    int blank[2];
+    if (pipe(blank) < 0 || dup2(blank[0], STDIN_FILENO) < 0 || dup2(blank[0], STDOUT_FILENO) < 0 ||
+        dup2(blank[0], STDERR_FILENO) < 0)
+        return fail_errno(error, "cannot detach from the standard streams");
+    close(blank[0]);
+    close(blank[1]);
+    return true;
+}
+
+static _Noreturn void serve(const struct child_job *job, int fd)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    clearenv();
+    struct error error = {0};
+    struct bytes answer = {0};
+    const bool done = drop_descriptors(job, fd, &error) && job->work(job->input, &answer, &error);
+    const struct answer_header header = {.size = done ? answer.size : strlen(error.message), .failed = !done};
+    _exit(file_write_fd(fd, &header, sizeof header) &&
+                  file_write_fd(fd, done ? answer.data : error.message, header.size)
+              ? STATUS_OK
+              : STATUS_FAILED);
+}
+
+static bool receive(int fd, void *data, size_t size, int64_t deadline)
+{
+    for (size_t done = 0; done < size;) {
+        const int64_t left = deadline - now_ms();
+        const int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left > 0 ? (int)left : 0);
+        errno = ready == 0 ? ETIMEDOUT : errno;
+        const ssize_t count = ready > 0 ? read(fd, (char *)data + done, size - done) : -1;
+        errno = count == 0 ? EPIPE : errno;
+        if (count <= 0 && errno != EINTR)
+            return false;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+static bool receive_answer(const struct child_job *job, int fd, struct bytes *answer, struct error *error)
+{
+    const int64_t deadline = now_ms() + job->timeout_ms;
+    struct answer_header header;
+    if (!receive(fd, &header, sizeof header, deadline))
+        return fail_errno(error, "no answer");
+    if (header.size > job->most_bytes)
+        return fail(error, "the answer is larger than the limit of %zu KiB", job->most_bytes / KIB);
+    *answer = (struct bytes){.data = allocate(header.size + 1, 1), .size = header.size};
+    if (!receive(fd, answer->data, answer->size, deadline))
+        return fail_errno(error, "no answer");
+    return !header.failed || fail(error, "%s", answer->data);
+}
+
+static int end_child(pid_t pid)
+{
+    kill(pid, SIGKILL);
+    int status = 0;
+    for (const int64_t deadline = now_ms() + EXIT_WAIT_MS; waitpid(pid, &status, WNOHANG) == 0 && now_ms() < deadline;)
+        usleep(EXIT_POLL_US);
+    return status;
+}
+
+bool child_run(const struct child_job *job, struct bytes *answer, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot create a pipe");
+    scoped_fd const int fd = ends[0];
+    const pid_t pid = fork();
+    if (pid == 0)
+        serve(job, ends[1]);
+    close_fd(&ends[1]);
+    if (pid < 0)
+        return fail_errno(error, "cannot start a process");
+
+    const bool answered = receive_answer(job, fd, answer, error);
+    const int status = end_child(pid);
+    if (!answered && error->code == ETIMEDOUT)
+        error->message = format("no answer within %u ms", job->timeout_ms);
+    else if (!answered && error->code == EPIPE)
+        error->message = WIFSIGNALED(status) ? format("crashed (%s)", strsignal(WTERMSIG(status)))
+                                             : format("exited with status %d", WEXITSTATUS(status));
+    return answered;
+}

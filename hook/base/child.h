@@ -1,0 +1,20 @@
+/* Runs work that may hang or crash in a short-lived child, under a deadline. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Runs in the child. It gives its answer or, returning false, an error that reaches the parent. */
+typedef bool child_work(const void *input, struct bytes *answer, struct error *error);
+
+struct child_job {
+    child_work *work;
+    const void *input;
+    unsigned timeout_ms;
+    size_t most_bytes;
+    /* The child has an empty environment, and only these two descriptors of the parent's (0 for none). */
+    int keep[2];
+};
+
+/* `error->code` is ETIMEDOUT when the deadline passed. A NUL follows the answer. */
+bool child_run(const struct child_job *job, struct bytes *answer, struct error *error);

@@ -1,0 +1,26 @@
+/* Facts about CUDA releases and GPU generations. An sm is 10 x major + minor of a compute capability: 86, 120. */
+#pragma once
+
+#include <stdbool.h>
+
+struct cuda_release {
+    const char *version;
+    const char *driver; /* the first Linux driver that reports this version */
+    const char *ptx_isa;
+    unsigned lowest_sm, highest_sm; /* what its nvcc compiles for */
+    unsigned newest_gcc;            /* 0 when not known */
+};
+
+/* Each returns NULL when the table has no such release. */
+const struct cuda_release *cuda_release_named(const char *version);
+const struct cuda_release *cuda_release_at_least(const char *version);
+const struct cuda_release *cuda_release_of_driver(const char *driver);
+/* The first release whose nvcc reaches that sm. */
+const struct cuda_release *cuda_release_for_sm(unsigned sm);
+
+/* The last driver branch that supports a generation, or 0 while current drivers do. */
+unsigned cuda_last_branch_for_sm(unsigned sm);
+/* From "86", "8.6" or "sm_86". */
+bool cuda_parse_sm(const char *text, unsigned *sm);
+/* The release that an nvcc binary states, read without running it, or NULL. */
+const char *cuda_nvcc_version(const char *path);

@@ -1,0 +1,48 @@
+/* Bounded reads, atomic writes and directory listings. A returned descriptor belongs to the caller. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+/* `scoped_fd int fd = ...` closes the descriptor when it leaves scope. */
+#define scoped_fd __attribute__((cleanup(close_fd)))
+void close_fd(const int *fd);
+
+/* Opens a regular file for reading. Never waits on a FIFO. */
+int file_open_regular(const char *path, struct error *error);
+/* Reads to the end. More than `most` bytes is an error. A NUL follows the data. */
+bool file_read_fd(int fd, size_t most, struct bytes *content, struct error *error);
+bool file_read(const char *path, size_t most, struct bytes *content, struct error *error);
+/* As file_read, for a file that may well be absent: NULL on any failure. */
+char *file_text(const char *path, size_t most);
+/* The text that follows the first `marker` in a file of any size, up to `most` bytes, or NULL. */
+char *file_text_after(const char *path, const char *marker, size_t most);
+
+bool file_write_fd(int fd, const void *data, size_t size);
+/* Writes beside `path` and renames, so that a reader sees the old content or the new. */
+bool file_replace(const char *path, const void *data, size_t size, mode_t mode, struct error *error);
+bool directory_make(const char *path, mode_t mode, struct error *error);
+/* Takes an exclusive lock, or gives up after `timeout_ms`. Closing the descriptor releases it. */
+bool file_lock(int fd, unsigned timeout_ms);
+
+/* The names in a directory, sorted; none when it cannot be read. */
+struct strings directory_names(const char *path);
+/* The paths that match a shell pattern, sorted. */
+struct strings paths_matching(const char *pattern);
+bool is_regular_file(const char *path);
+bool is_directory(const char *path);
+
+char *path_join(const char *directory, const char *name);
+const char *path_name(const char *path);
+char *path_parent(const char *path);
+/* Whether `path` is `directory` or lies beneath it, by spelling alone. */
+bool path_within(const char *path, const char *directory);
+/* realpath: NULL when the path does not resolve. */
+char *path_real(const char *path);
+/* As path_real with `root` standing for "/"; the result includes `root`. For trusted trees: it can be raced. */
+char *path_real_in(const char *root, const char *path);

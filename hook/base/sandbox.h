@@ -1,0 +1,23 @@
+/* Confines the calling process, a child made by child_run, to reading one root file system. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+struct credentials {
+    uid_t uid;
+    gid_t gid;
+    LIST(gid_t) groups;
+};
+
+struct sandbox {
+    int root_fd;    /* the directory that becomes "/" */
+    int process_fd; /* /proc/PID of the container whose namespaces hold it, or -1 when no container runs */
+    struct credentials user;
+};
+
+/* Closes both descriptors. Afterwards every path resolves inside the root, nothing can be written, executed or opened
+ * as a device, the process has no capability, and only the system calls that read files work. */
+bool sandbox_enter(const struct sandbox *sandbox, struct error *error);

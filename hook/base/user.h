@@ -1,0 +1,8 @@
+/* Where the user behind this process keeps things. Runtimes give a hook little or no environment, and rootless Podman
+ * runs it as root of a user namespace, so neither variables nor geteuid() can tell. */
+#pragma once
+
+/* /run/gpu-hook for root, /run/user/UID/gpu-hook for anyone else. It may not exist. */
+const char *user_runtime_dir(void);
+/* ~/.local/state/gpu-hook, or NULL for root. */
+const char *user_state_dir(void);

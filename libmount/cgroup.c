@@ -1,0 +1,127 @@
+#include "cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "session.h"
+
+#define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
+
+struct cgroup {
+    bool v1;
+    char path[PATH_MAX];
+};
+
+static void close_stream(FILE *const *stream)
+{
+    if (*stream)
+        fclose(*stream);
+}
+
+static bool lists_devices(char *list)
+{
+    for (const char *item; (item = strsep(&list, ",\n"));)
+        if (strcmp(item, "devices") == 0)
+            return true;
+    return false;
+}
+
+/* On a hybrid host the v1 controller is the one that runtimes use. */
+static bool read_membership(int process_fd, struct cgroup *cgroup)
+{
+    const int fd = openat(process_fd, "cgroup", O_RDONLY | O_CLOEXEC);
+    __attribute__((cleanup(close_stream))) FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!stream) {
+        graft_close(&fd);
+        return false;
+    }
+    for (char line[PATH_MAX]; fgets(line, sizeof line, stream);) {
+        char *path = line;
+        strsep(&path, ":");
+        char *controllers = strsep(&path, ":");
+        if (path && (!*controllers || lists_devices(controllers))) {
+            struct cgroup *entry = &cgroup[*controllers ? 0 : 1];
+            entry->v1 = *controllers;
+            snprintf(entry->path, sizeof entry->path, "%s", strsep(&path, "\n"));
+        }
+    }
+    return !ferror(stream);
+}
+
+/* A nested host mounts only part of the hierarchy, so the mount's own root is taken off the path. */
+static int open_in_mount(char *line, const struct cgroup *cgroup)
+{
+    char *tail = strstr(line, cgroup->v1 ? " - cgroup " : " - cgroup2 ");
+    if (!tail || (cgroup->v1 && !lists_devices(strrchr(tail, ' ') + 1)))
+        return -1;
+    for (int skipped = 0; skipped < 3; skipped++)
+        strsep(&line, " ");
+    const char *root = strsep(&line, " ");
+    const char *point = strsep(&line, " ");
+    const size_t length = !point || strcmp(root, "/") == 0 ? 0 : strlen(root);
+    if (!point || strncmp(cgroup->path, root, length) != 0 || (cgroup->path[length] && cgroup->path[length] != '/'))
+        return -1;
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s%s", point, cgroup->path + length);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int open_cgroup(const struct cgroup *cgroup)
+{
+    __attribute__((cleanup(close_stream))) FILE *stream = *cgroup->path ? fopen("/proc/self/mountinfo", "re") : NULL;
+    int fd = -1;
+    for (char line[PATH_MAX]; stream && fd < 0 && fgets(line, sizeof line, stream);)
+        fd = open_in_mount(line, cgroup);
+    return fd;
+}
+
+static bool write_rules(int cgroup_fd, const struct graft_step *steps, size_t count)
+{
+    graft_scoped_fd const int fd = openat(cgroup_fd, "devices.allow", O_WRONLY | O_CLOEXEC);
+    for (size_t i = 0; fd >= 0 && i < count; i++)
+        if (steps[i].kind == GRAFT_NODE &&
+            dprintf(fd, "c %u:%u rw", major(steps[i].device), minor(steps[i].device)) < 0)
+            return false;
+    return fd >= 0;
+}
+
+static bool has_nodes(const struct graft_step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].kind == GRAFT_NODE)
+            return true;
+    return false;
+}
+
+bool graft_allow_devices(int process_fd, const struct graft_step *steps, size_t count, struct graft_error *error)
+{
+    struct stat users;
+    if (!has_nodes(steps, count) || geteuid() != 0 ||
+        (stat("/proc/self/ns/user", &users) == 0 && users.st_ino != INITIAL_USER_NAMESPACE))
+        return true;
+    struct cgroup theirs[2] = {0}, ours[2] = {0};
+    graft_scoped_fd const int self = open("/proc/self", O_PATH | O_CLOEXEC);
+    if (!read_membership(process_fd, theirs) || !read_membership(self, ours))
+        return graft_fail(error, "cannot read the container's cgroup");
+
+    bool confined = false;
+    for (size_t i = 0; i < 2; i++) {
+        /* A container left in the runtime's cgroup has no rules of its own, and that cgroup's are not ours to widen. */
+        if (strcmp(theirs[i].path, ours[i].path) == 0)
+            continue;
+        confined = true;
+        graft_scoped_fd const int fd = open_cgroup(&theirs[i]);
+        if (fd >= 0)
+            return (theirs[i].v1 ? write_rules(fd, steps, count) : graft_extend_filters(fd, steps, count)) ||
+                   graft_fail(error, "cannot allow the devices in cgroup %s", theirs[i].path);
+        if (theirs[i].v1)
+            break;
+    }
+    errno = 0;
+    return !confined || graft_fail(error, "cannot find the container's device cgroup in the mount table");
+}

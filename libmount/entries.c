@@ -1,0 +1,134 @@
+#include "entries.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mounts.h"
+
+struct entry_name {
+    char text[32];
+};
+
+/* Named after the process, because several containers may start on one root file system. */
+static struct entry_name fresh_name(int directory_fd)
+{
+    struct entry_name name;
+    snprintf(name.text, sizeof name.text, ".graft-%d", getpid());
+    unlinkat(directory_fd, name.text, 0);
+    return name;
+}
+
+/* Renames `temporary` into place when it was made, and never leaves it behind. */
+static enum graft_result commit(const struct place *place, const char *temporary, bool made)
+{
+    if (made && renameat(place->directory_fd, temporary, place->directory_fd, place->name) == 0)
+        return GRAFT_DONE;
+    const int cause = errno;
+    unlinkat(place->directory_fd, temporary, 0);
+    errno = cause;
+    return graft_result_of_errno();
+}
+
+static bool write_new(int directory_fd, const char *name, const struct graft_step *step)
+{
+    const int fd = openat(directory_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->mode);
+    if (fd < 0)
+        return false;
+    for (size_t done = 0; done < step->size;) {
+        const ssize_t count = write(fd, (const char *)step->data + done, step->size - done);
+        if (count <= 0) {
+            graft_close(&fd);
+            return false;
+        }
+        done += (size_t)count;
+    }
+    return close(fd) == 0;
+}
+
+/* The copy lives in the first tmpfs. An earlier run's copy is already mounted, and stays. */
+static enum graft_result cover_with_copy(struct session *session, const struct place *place,
+                                         const struct graft_step *step)
+{
+    const int tmpfs = session->tmpfs_fds[0];
+    graft_act_in(session, tmpfs);
+    const bool written = write_new(tmpfs, place->name, step) || errno == EEXIST;
+    graft_scoped_fd const int copy = written ? openat(tmpfs, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    struct stat status;
+    if (copy < 0 || fstat(copy, &status) < 0)
+        return GRAFT_FAILED;
+    const enum graft_result result =
+        graft_already_there(place, &status) ? GRAFT_DONE : graft_cover(session, place, copy);
+    if (result != GRAFT_DONE)
+        unlinkat(tmpfs, place->name, 0);
+    return result == GRAFT_OBSTRUCTED ? GRAFT_UNWRITABLE : result;
+}
+
+enum graft_result graft_file(struct session *session, const struct place *place, const struct graft_step *step)
+{
+    if (!place->own)
+        return GRAFT_IN_VOLUME;
+    const struct entry_name temporary = fresh_name(place->directory_fd);
+    const enum graft_result result =
+        commit(place, temporary.text, write_new(place->directory_fd, temporary.text, step));
+    return result == GRAFT_UNWRITABLE && session->tmpfs_count ? cover_with_copy(session, place, step) : result;
+}
+
+static bool read_link(const struct place *place, char target[PATH_MAX])
+{
+    const ssize_t length = readlinkat(place->directory_fd, place->name, target, PATH_MAX - 1);
+    target[length < 0 ? 0 : length] = '\0';
+    return length >= 0;
+}
+
+static bool resolves(struct session *session, const char *path)
+{
+    graft_scoped_fd const int fd = graft_open(session, path);
+    return fd >= 0;
+}
+
+/* A file with content is the image's own: it is hidden for this run, not lost. */
+static enum graft_result link_over_file(struct session *session, const struct place *place,
+                                        const struct graft_step *step)
+{
+    graft_scoped_fd const int source = graft_open(session, step->source);
+    struct stat status;
+    if (source < 0 || fstat(source, &status) < 0)
+        return GRAFT_OBSTRUCTED;
+    if (graft_already_there(place, &status))
+        return GRAFT_DONE;
+    return place->own ? graft_cover(session, place, source) : GRAFT_IN_VOLUME;
+}
+
+enum graft_result graft_link(struct session *session, const struct place *place, const struct graft_step *step)
+{
+    if (place->own && symlinkat(step->source, place->directory_fd, place->name) == 0)
+        return GRAFT_DONE;
+    if (place->own && errno != EEXIST)
+        return graft_result_of_errno();
+    char target[PATH_MAX];
+    if ((read_link(place, target) && strcmp(target, step->source) == 0) ||
+        ((step->flags & GRAFT_KEEP) && resolves(session, step->path)))
+        return GRAFT_DONE;
+    struct stat status;
+    if (fstatat(place->directory_fd, place->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return place->own ? graft_result_of_errno() : GRAFT_IN_VOLUME;
+    if (!S_ISLNK(status.st_mode) && !(S_ISREG(status.st_mode) && status.st_size == 0))
+        return link_over_file(session, place, step);
+    if (!place->own)
+        return GRAFT_IN_VOLUME;
+    const struct entry_name temporary = fresh_name(place->directory_fd);
+    return commit(place, temporary.text, symlinkat(step->source, place->directory_fd, temporary.text) == 0);
+}
+
+enum graft_result graft_unlink(struct session *session, const struct place *place, const struct graft_step *step)
+{
+    char target[PATH_MAX];
+    const size_t length = strlen(step->source);
+    if (!place->own || !read_link(place, target) || strncmp(target, step->source, length) != 0 ||
+        target[length] != '/' || resolves(session, step->path))
+        return GRAFT_DONE;
+    return unlinkat(place->directory_fd, place->name, 0) == 0 ? GRAFT_DONE : graft_result_of_errno();
+}

@@ -1,0 +1,134 @@
+#include "graft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cgroup.h"
+#include "entries.h"
+#include "mounts.h"
+
+/* Shared with the process that does the work. */
+struct report {
+    bool done;
+    struct graft_error error;
+    enum graft_result results[];
+};
+
+const char *graft_reason(enum graft_result result)
+{
+    static const char *const reasons[] = {
+        [GRAFT_DONE] = "is in place",
+        [GRAFT_IN_VOLUME] = "lies in a volume",
+        [GRAFT_UNWRITABLE] = "lies in a root file system that cannot be written",
+        [GRAFT_OBSTRUCTED] = "is blocked by a file, directory or link of the image",
+        [GRAFT_FAILED] = "could not be made",
+    };
+    return reasons[result];
+}
+
+static enum graft_result survey_step(struct session *session, const struct graft_step *step)
+{
+    struct place place;
+    const enum graft_result located = graft_locate(session, step->path, PARENTS_SURVEY, &place);
+    if (located != GRAFT_DONE || place.directory_fd < 0)
+        return located;
+    struct stat status;
+    if (fstatat(place.directory_fd, place.name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return errno == ENOENT ? graft_survey_directory(session, place.directory_fd) : graft_result_of_errno();
+    const bool fits =
+        step->kind == GRAFT_TMPFS ? S_ISDIR(status.st_mode) : !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode);
+    return fits ? GRAFT_DONE : GRAFT_OBSTRUCTED;
+}
+
+static enum graft_result run_step(struct session *session, const struct graft_step *step)
+{
+    struct place place;
+    const enum graft_result located =
+        graft_locate(session, step->path, step->kind == GRAFT_UNLINK ? PARENTS_MUST_EXIST : PARENTS_CREATE, &place);
+    if (located != GRAFT_DONE)
+        return step->kind == GRAFT_UNLINK ? GRAFT_DONE : located;
+    switch (step->kind) {
+    case GRAFT_TMPFS:
+        return graft_tmpfs(session, &place);
+    case GRAFT_BIND:
+    case GRAFT_NODE:
+        return graft_bind(session, &place, step);
+    case GRAFT_FILE:
+        return graft_file(session, &place, step);
+    case GRAFT_LINK:
+        return graft_link(session, &place, step);
+    case GRAFT_UNLINK:
+        return graft_unlink(session, &place, step);
+    }
+    return GRAFT_FAILED;
+}
+
+static bool acceptable(struct session *session, const struct graft_step *step, enum graft_result result)
+{
+    if (result == GRAFT_DONE || (result != GRAFT_FAILED && (step->flags & GRAFT_OPTIONAL)))
+        return true;
+    errno = result == GRAFT_FAILED ? errno : 0;
+    if (result == GRAFT_FAILED && (step->kind == GRAFT_BIND || step->kind == GRAFT_NODE))
+        return graft_fail(session->error, "cannot mount %s at %s", step->source, step->path);
+    return graft_fail(session->error, "%s %s", step->path, graft_reason(result));
+}
+
+static bool work(const struct graft_container *container, const struct graft_step *steps, size_t count,
+                 struct report *report)
+{
+    static struct session session;
+    session = (struct session){.container = container, .error = &report->error};
+    if (!graft_session_begin(&session))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if ((steps[i].kind != GRAFT_TMPFS && steps[i].kind != GRAFT_NODE) || (steps[i].flags & GRAFT_OPTIONAL))
+            continue;
+        report->results[i] = survey_step(&session, &steps[i]);
+        if (!acceptable(&session, &steps[i], report->results[i]))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        report->results[i] = run_step(&session, &steps[i]);
+        if (!acceptable(&session, &steps[i], report->results[i]))
+            return false;
+    }
+    return graft_seal(&session);
+}
+
+static void work_in_child(const struct graft_container *container, const struct graft_step *steps, size_t count,
+                          struct report *report)
+{
+    errno = 0;
+    graft_describe(&report->error, "the process that mounts was killed");
+    const pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        report->done = work(container, steps, count, report);
+        _exit(0);
+    }
+    if (pid < 0)
+        graft_describe(&report->error, "cannot start a process");
+    else
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
+
+bool graft_apply(const struct graft_container *container, const struct graft_step *steps, size_t count,
+                 enum graft_result *results, struct graft_error *error)
+{
+    const size_t size = sizeof(struct report) + count * sizeof *results;
+    struct report *report = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (report == MAP_FAILED)
+        return graft_fail(error, "cannot map memory");
+    work_in_child(container, steps, count, report);
+    const bool done = report->done;
+    *error = report->error;
+    memcpy(results, report->results, count * sizeof *results);
+    munmap(report, size);
+    return done && graft_allow_devices(container->process_fd, steps, count, error);
+}

@@ -1,0 +1,192 @@
+#include "mounts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+    MOST_ANCESTORS = 64
+};
+#define TMPFS_FLAGS (MS_NOSUID | MS_NODEV)
+
+struct fd_name {
+    char text[16];
+};
+
+static struct fd_name name_of(int fd)
+{
+    struct fd_name name;
+    snprintf(name.text, sizeof name.text, "%d", fd);
+    return name;
+}
+
+static bool change_mount(int fd, unsigned long flags)
+{
+    return mount(NULL, name_of(fd).text, NULL, flags, NULL) == 0;
+}
+
+static int open_entry(const struct place *place, int flags)
+{
+    return openat(place->directory_fd, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC | flags);
+}
+
+/* A mount beneath a shared one appears in all its peers, the host's among them. A slave receives and never sends.
+ * The change applies only at the root of a mount, hence the climb. */
+static bool stop_propagation(int directory_fd)
+{
+    int fd = fcntl(directory_fd, F_DUPFD_CLOEXEC, 0);
+    bool stopped = false;
+    for (int i = 0; fd >= 0 && i < MOST_ANCESTORS; i++) {
+        stopped = change_mount(fd, MS_SLAVE);
+        if (stopped || errno != EINVAL)
+            break;
+        const int parent = openat(fd, "..", O_PATH | O_CLOEXEC);
+        graft_close(&fd);
+        fd = parent;
+    }
+    graft_close(&fd);
+    return stopped;
+}
+
+static bool is_on(int fd, long magic)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == magic;
+}
+
+/* True as well for a mount that an earlier run made. */
+static bool is_our_tmpfs(struct session *session, const struct place *place, int fd)
+{
+    const int id = graft_mount_id(session, fd);
+    return id >= 0 && id != graft_mount_id(session, place->directory_fd) && is_on(fd, TMPFS_MAGIC) &&
+           !graft_is_listed_mount(session, id);
+}
+
+/* Outside our own mounts a directory may still be covered, as in procfs, but never in a volume from the list. */
+static enum graft_result mount_tmpfs(struct session *session, const struct place *place, int target)
+{
+    if (!graft_owns(session, target) && !is_on(target, PROC_SUPER_MAGIC) &&
+        graft_is_listed_mount(session, graft_mount_id(session, target)))
+        return GRAFT_IN_VOLUME;
+    const char *label = session->container->label;
+    char options[512] = "mode=0755";
+    errno = EINVAL;
+    if (label && (strchr(label, '"') ||
+                  snprintf(options, sizeof options, "mode=0755,context=\"%s\"", label) >= (int)sizeof options))
+        return GRAFT_FAILED;
+    graft_act_in(session, place->directory_fd);
+    return stop_propagation(target) && mount("tmpfs", name_of(target).text, "tmpfs", TMPFS_FLAGS, options) == 0
+               ? GRAFT_DONE
+               : GRAFT_FAILED;
+}
+
+enum graft_result graft_tmpfs(struct session *session, const struct place *place)
+{
+    if (place->own && mkdirat(place->directory_fd, place->name, 0755) < 0 && errno != EEXIST)
+        return graft_result_of_errno();
+    graft_scoped_fd const int target = open_entry(place, O_DIRECTORY);
+    if (target < 0)
+        return place->own ? graft_result_of_errno() : GRAFT_IN_VOLUME;
+    const bool again = is_our_tmpfs(session, place, target);
+    const enum graft_result result = again ? GRAFT_DONE : mount_tmpfs(session, place, target);
+    if (result != GRAFT_DONE)
+        return result;
+
+    const int fd = open_entry(place, O_DIRECTORY);
+    if (fd < 0 || session->tmpfs_count == GRAFT_MOST_MOUNTS || !is_our_tmpfs(session, place, fd) ||
+        (again && !change_mount(fd, MS_REMOUNT | MS_BIND | TMPFS_FLAGS))) {
+        graft_close(&fd);
+        return GRAFT_FAILED;
+    }
+    session->tmpfs_fds[session->tmpfs_count++] = fd;
+    session->own_mounts[session->own_count++] = graft_mount_id(session, fd);
+    return GRAFT_DONE;
+}
+
+bool graft_seal(struct session *session)
+{
+    for (size_t i = 0; i < session->tmpfs_count; i++)
+        if (!change_mount(session->tmpfs_fds[i], MS_REMOUNT | MS_BIND | MS_RDONLY | TMPFS_FLAGS))
+            return graft_fail(session->error, "cannot make a tmpfs read-only");
+    return true;
+}
+
+static bool same_object(const struct stat *a, const struct stat *b)
+{
+    if (S_ISCHR(a->st_mode) && S_ISCHR(b->st_mode))
+        return a->st_rdev == b->st_rdev;
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool graft_already_there(const struct place *place, const struct stat *wanted)
+{
+    struct stat status;
+    return fstatat(place->directory_fd, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 && same_object(&status, wanted);
+}
+
+/* A user namespace locks the flags that a mount arrived with, so a remount must repeat them. */
+static unsigned long locked_flags(int fd)
+{
+    struct statvfs system;
+    if (fstatvfs(fd, &system) < 0)
+        return 0;
+    return (system.f_flag & ST_RDONLY ? MS_RDONLY : 0) | (system.f_flag & ST_NODEV ? MS_NODEV : 0) |
+           (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+}
+
+static enum graft_result bind_over(struct session *session, const struct place *place, int source_fd,
+                                   unsigned long flags)
+{
+    graft_scoped_fd const int target = open_entry(place, 0);
+    struct stat source, status;
+    if (target < 0 || fstat(target, &status) < 0 || fstat(source_fd, &source) < 0)
+        return graft_result_of_errno();
+    if (S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode) != S_ISDIR(source.st_mode))
+        return GRAFT_OBSTRUCTED;
+    if (!graft_owns(session, target))
+        return GRAFT_IN_VOLUME;
+    if (!stop_propagation(place->directory_fd) ||
+        mount(name_of(source_fd).text, name_of(target).text, NULL, MS_BIND, NULL) < 0)
+        return GRAFT_FAILED;
+    /* The old descriptor names what lies underneath. A bind also joins its source's peer group until made private. */
+    graft_scoped_fd const int mounted = open_entry(place, 0);
+    return mounted >= 0 && fstat(mounted, &status) == 0 && same_object(&status, &source) &&
+                   change_mount(mounted, MS_PRIVATE) &&
+                   change_mount(mounted, MS_REMOUNT | MS_BIND | MS_NOSUID | flags | locked_flags(mounted))
+               ? GRAFT_DONE
+               : GRAFT_FAILED;
+}
+
+enum graft_result graft_cover(struct session *session, const struct place *place, int source_fd)
+{
+    return bind_over(session, place, source_fd, MS_RDONLY | MS_NODEV);
+}
+
+enum graft_result graft_bind(struct session *session, const struct place *place, const struct graft_step *step)
+{
+    graft_scoped_fd const int source_fd = open(step->source, O_PATH | O_CLOEXEC);
+    struct stat source;
+    if (source_fd < 0 || fstat(source_fd, &source) < 0)
+        return GRAFT_FAILED;
+    errno = ENODEV;
+    if (step->kind == GRAFT_NODE && (!S_ISCHR(source.st_mode) || source.st_rdev != step->device))
+        return GRAFT_FAILED;
+    if (graft_already_there(place, &source))
+        return GRAFT_DONE;
+    if (!place->own)
+        return GRAFT_IN_VOLUME;
+    const int made = S_ISDIR(source.st_mode) ? mkdirat(place->directory_fd, place->name, 0755)
+                                             : mknodat(place->directory_fd, place->name, S_IFREG | 0644, 0);
+    if (made < 0 && errno != EEXIST)
+        return graft_result_of_errno();
+    /* A node on a read-only mount still opens for writing, and the container cannot chmod the host's. */
+    if (step->kind == GRAFT_NODE)
+        return bind_over(session, place, source_fd, MS_RDONLY | MS_NOEXEC);
+    return bind_over(session, place, source_fd, MS_NODEV | (step->flags & GRAFT_WRITABLE ? MS_NOEXEC : MS_RDONLY));
+}

@@ -1,0 +1,178 @@
+#include "resolve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_LINKS = 40,
+    MOST_DEPTH = 64
+};
+
+/* ".." pops this stack and is never opened, so moving a directory during the walk cannot carry us out of the root. */
+struct walk {
+    int fds[MOST_DEPTH]; /* fds[0] is the root, and is borrowed */
+    size_t depth;
+    unsigned links;
+    char rest[PATH_MAX];
+};
+
+enum graft_result graft_result_of_errno(void)
+{
+    switch (errno) {
+    case EROFS:
+    case EACCES:
+    case EPERM:
+    case EOVERFLOW:
+        return GRAFT_UNWRITABLE;
+    case EBUSY:
+        return GRAFT_IN_VOLUME;
+    case ENOENT:
+    case EEXIST:
+    case EISDIR:
+    case ENOTDIR:
+    case ENOTEMPTY:
+    case ELOOP:
+    case ENAMETOOLONG:
+        return GRAFT_OBSTRUCTED;
+    default:
+        return GRAFT_FAILED;
+    }
+}
+
+enum graft_result graft_survey_directory(const struct session *session, int directory_fd)
+{
+    if (!graft_owns(session, directory_fd))
+        return GRAFT_IN_VOLUME;
+    return faccessat(directory_fd, ".", W_OK, 0) == 0 || errno != EROFS ? GRAFT_DONE : GRAFT_UNWRITABLE;
+}
+
+static void climb_to(struct walk *walk, size_t depth)
+{
+    while (walk->depth > depth)
+        graft_close(&walk->fds[walk->depth--]);
+}
+
+static bool take_component(struct walk *walk, char name[NAME_MAX + 1])
+{
+    const char *start = walk->rest + strspn(walk->rest, "/");
+    const size_t length = strcspn(start, "/");
+    errno = ENAMETOOLONG;
+    if (length > NAME_MAX)
+        return false;
+    memcpy(name, start, length);
+    name[length] = '\0';
+    memmove(walk->rest, start + length, strlen(start + length) + 1);
+    return true;
+}
+
+static bool follow_link(struct walk *walk, int link_fd)
+{
+    char target[PATH_MAX];
+    const ssize_t length = readlinkat(link_fd, "", target, sizeof target);
+    if (length < 0)
+        return false;
+    const size_t rest = strlen(walk->rest) + 1;
+    errno = ELOOP;
+    if (length == 0 || (size_t)length + rest > sizeof walk->rest || ++walk->links > MOST_LINKS)
+        return false;
+    memmove(walk->rest + length, walk->rest, rest);
+    memcpy(walk->rest, target, (size_t)length);
+    if (target[0] == '/')
+        climb_to(walk, 0);
+    return true;
+}
+
+static bool descend(struct walk *walk, const char *name)
+{
+    const int fd = openat(walk->fds[walk->depth], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        graft_close(&fd);
+        return false;
+    }
+    if (!S_ISLNK(status.st_mode) && walk->depth + 1 < MOST_DEPTH) {
+        walk->fds[++walk->depth] = fd;
+        return true;
+    }
+    errno = ELOOP;
+    const bool followed = S_ISLNK(status.st_mode) && follow_link(walk, fd);
+    graft_close(&fd);
+    return followed;
+}
+
+static enum graft_result create_directory(const struct session *session, int directory_fd, const char *name)
+{
+    if (!graft_owns(session, directory_fd))
+        return GRAFT_IN_VOLUME;
+    graft_act_in(session, directory_fd);
+    return mkdirat(directory_fd, name, 0755) == 0 || errno == EEXIST ? GRAFT_DONE : graft_result_of_errno();
+}
+
+static enum graft_result run_walk(const struct session *session, struct walk *walk, enum missing_parents missing,
+                                  int *fd)
+{
+    for (char name[NAME_MAX + 1]; take_component(walk, name);) {
+        const int here = walk->fds[walk->depth];
+        if (!*name) {
+            *fd = fcntl(here, F_DUPFD_CLOEXEC, 0);
+            return *fd < 0 ? GRAFT_FAILED : GRAFT_DONE;
+        }
+        if (strcmp(name, "..") == 0) {
+            climb_to(walk, walk->depth ? walk->depth - 1 : 0);
+        } else if (strcmp(name, ".") != 0 && !descend(walk, name)) {
+            if (errno != ENOENT || missing == PARENTS_MUST_EXIST)
+                break;
+            if (missing == PARENTS_SURVEY)
+                return graft_survey_directory(session, here);
+            const enum graft_result created = create_directory(session, here, name);
+            if (created != GRAFT_DONE)
+                return created;
+            if (!descend(walk, name))
+                break;
+        }
+    }
+    return graft_result_of_errno();
+}
+
+static enum graft_result resolve(const struct session *session, const char *path, enum missing_parents missing, int *fd)
+{
+    struct walk walk = {.fds = {session->container->root_fd}};
+    *fd = -1;
+    if (snprintf(walk.rest, sizeof walk.rest, "%s", path) >= (int)sizeof walk.rest)
+        return GRAFT_OBSTRUCTED;
+    const enum graft_result result = run_walk(session, &walk, missing, fd);
+    climb_to(&walk, 0);
+    return result;
+}
+
+int graft_open(struct session *session, const char *path)
+{
+    int fd;
+    resolve(session, path, PARENTS_MUST_EXIST, &fd);
+    return fd;
+}
+
+enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
+                               struct place *place)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || !slash[1] || strcmp(slash, "/.") == 0 || strcmp(slash, "/..") == 0 || strlen(path) >= PATH_MAX)
+        return GRAFT_OBSTRUCTED;
+    const size_t length = (size_t)(slash - path);
+    if (session->parent_fd < 0 || strncmp(session->parent_path, path, length) != 0 || session->parent_path[length]) {
+        graft_close(&session->parent_fd);
+        memcpy(session->parent_path, path, length);
+        session->parent_path[length] = '\0';
+        const enum graft_result result = resolve(session, session->parent_path, missing, &session->parent_fd);
+        if (result != GRAFT_DONE)
+            return result;
+        session->parent_own = session->parent_fd >= 0 && graft_owns(session, session->parent_fd);
+        graft_act_in(session, session->parent_fd);
+    }
+    *place = (struct place){.directory_fd = session->parent_fd, .name = slash + 1, .own = session->parent_own};
+    return GRAFT_DONE;
+}

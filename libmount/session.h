@@ -1,0 +1,49 @@
+/* Internal: the state of one graft_apply in the process that works inside the container's mount namespace. */
+#pragma once
+
+#include <limits.h>
+
+#include "graft.h"
+
+enum {
+    GRAFT_MOST_MOUNTS = 16
+};
+
+struct session {
+    const struct graft_container *container;
+    struct graft_error *error;
+    int fdinfo_fd; /* /proc/self/fdinfo; the working directory is /proc/self/fd */
+
+    /* The mounts that we may write to: the root, scratch mounts and our tmpfs mounts. */
+    int *own_mounts;
+    size_t own_count;
+    int tmpfs_fds[GRAFT_MOST_MOUNTS];
+    size_t tmpfs_count;
+
+    /* Set when we stay outside the container's user namespace: its root, in our ids. */
+    bool foreign_ids;
+    uid_t root_uid;
+    gid_t root_gid;
+
+    /* Steps come grouped by directory, so the last one stays open. */
+    char parent_path[PATH_MAX];
+    int parent_fd;
+    bool parent_own;
+};
+
+#define graft_scoped_fd __attribute__((cleanup(graft_close)))
+void graft_close(const int *fd);
+
+/* Sets the message, with errno's text after it unless errno is 0. */
+__attribute__((format(printf, 2, 3))) void graft_describe(struct graft_error *error, const char *pattern, ...);
+#define graft_fail(error, ...) (graft_describe(error, __VA_ARGS__), false)
+
+/* Joins the container's namespaces and learns its mounts. The process must exit afterwards, which frees everything. */
+bool graft_session_begin(struct session *session);
+/* -1 on failure. */
+int graft_mount_id(const struct session *session, int fd);
+bool graft_owns(const struct session *session, int fd);
+/* Takes file-system ids that can create an entry in that directory. */
+void graft_act_in(const struct session *session, int directory_fd);
+/* Whether the runtime mounted something with that id from the container's list. */
+bool graft_is_listed_mount(struct session *session, int mount_id);

@@ -1,0 +1,93 @@
+/* Picks the command, parses its options and prints the help. */
+#include <fcntl.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+static const struct command *const commands[] = {&prestart_command, &info_command, &check_command, &log_command};
+
+static enum status print_help(void)
+{
+    puts("Gives a container the host's GPU stack, or says exactly why it cannot.\n\nusage: gpu-hook COMMAND "
+         "[OPTIONS]\n");
+    EACH_IN_ARRAY (command, commands)
+        printf("  %-11s%s\n", (*command)->name, (*command)->summary);
+    puts("\n`gpu-hook COMMAND --help` lists a command's options; `gpu-hook --version` prints the version.\n"
+         "Exit status: 0 fine, 1 refused or a problem found, 2 wrong usage, 3 could not do the work.");
+    return STATUS_OK;
+}
+
+static enum status print_command_help(const struct command *command)
+{
+    printf("usage: gpu-hook %s [OPTIONS] %s\n\n%s\n\n", command->name, command->operands, command->summary);
+    for (const struct option_spec *option = command->options; option && option->name; option++)
+        printf("  %-20s%s\n", format("--%s %s", option->name, or_else(option->value, "")), option->help);
+    return STATUS_OK;
+}
+
+static const struct option *getopt_table(const struct command *command)
+{
+    LIST(struct option) table = {0};
+    for (const struct option_spec *option = command->options; option && option->name; option++)
+        PUSH(table, {option->name, option->value ? required_argument : no_argument, NULL, 0});
+    PUSH(table, {"help", no_argument, NULL, 'h'});
+    PUSH(table, {0});
+    return table.items;
+}
+
+static enum status run(const struct command *command, int argc, char **argv)
+{
+    struct invocation invocation = {.command = command};
+    const struct option *table = getopt_table(command);
+    for (int found, index = 0;
+         !command->takes_raw_arguments && (found = getopt_long(argc, argv, ":h", table, &index)) != -1;) {
+        if (found == 'h')
+            return print_command_help(command);
+        if (found != 0)
+            return command_misused(command,
+                                   format(found == ':' ? "%s needs a value" : "unknown option %s", argv[optind - 1]));
+        PUSH(invocation.options, format("%s=%s", table[index].name, or_else(optarg, "")));
+    }
+    for (int i = optind; i < argc; i++)
+        PUSH(invocation.operands, argv[i]);
+    if (invocation.operands.count < command->fewest_operands)
+        return command_misused(command, format("%s needs %s", command->name, command->operands));
+    if (invocation.operands.count > command->most_operands)
+        return command_misused(command,
+                               format("unexpected argument %s", invocation.operands.items[command->most_operands]));
+    return command->run(&invocation);
+}
+
+static enum status dispatch(int argc, char **argv)
+{
+    if (argc < 2)
+        return command_misused(NULL, "no command is given");
+    if (equal(argv[1], "--help") || equal(argv[1], "-h") || equal(argv[1], "help"))
+        return print_help();
+    if (equal(argv[1], "--version")) {
+        puts("gpu-hook " PROGRAM_VERSION);
+        return STATUS_OK;
+    }
+    EACH_IN_ARRAY (command, commands)
+        if (equal(argv[1], (*command)->name) || equal_nocase(argv[1], (*command)->alias))
+            return run(*command, argc - 1, argv + 1);
+    return command_misused(NULL, format("unknown command %s", argv[1]));
+}
+
+int main(int argc, char **argv)
+{
+    /* Were a standard stream closed, the next file opened would take its place and receive our messages. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return STATUS_FAILED;
+    signal(SIGCHLD, SIG_DFL);
+    const enum status status = dispatch(argc, argv);
+    struct error error;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return (int)status;
+    error_set(&error, true, "cannot write the output");
+    return (int)command_failed(&error);
+}

@@ -1,0 +1,40 @@
+/* What a container's root file system holds, as far as a start needs to know. It is read in a confined child, whose
+ * answer is checked like any other input. */
+#pragma once
+
+#include "base/ldcache.h"
+#include "base/sandbox.h"
+
+/* The image's own CUDA and C++ tools. Each version is NULL when there is none. */
+struct toolchain {
+    const char *cuda_version; /* of the run-time library in /usr/local/cuda */
+    const char *nvcc_version;
+    const char *gcc_version; /* "0" when gcc and g++ are there but do not say */
+    /* Which of /usr/local/cuda and its folders exist. */
+    bool has_home, has_bin, has_include, has_lib64;
+};
+
+struct image {
+    const char *library_dir; /* the loader's default folder */
+    /* The image's loader cache as ldconfig would now make it, without our earlier entries. */
+    struct ldcache loader;
+    struct strings earlier_links; /* that an earlier start recorded; any paths at all */
+    bool has_proc_driver;
+    bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
+    const char *cudnn_version;
+    struct toolchain toolchain;
+};
+
+struct image_options {
+    struct sandbox sandbox;
+    struct strings env, args; /* the container's */
+    const char *cwd;
+    unsigned capabilities; /* what is not needed for these is not read */
+    bool cudnn;
+    unsigned timeout_ms;
+};
+
+/* The sandbox's descriptors stay open and the caller's. */
+bool image_read(const struct image_options *options, struct image *image, struct error *error);
+/* For the readers in the child: a variable of the container's, or NULL. */
+const char *image_variable(const struct image_options *options, const char *name);

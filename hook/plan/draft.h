@@ -1,0 +1,28 @@
+/* A plan while its parts are being gathered. Names without a leading slash lie in the private directory. */
+#pragma once
+
+#include "plan/plan.h"
+
+struct draft {
+    const struct situation *situation;
+    const struct verdict *verdict;
+    struct plan mounts;       /* the private directory, /dev and /proc */
+    struct plan links;        /* in the image's own folders; each is recorded, for the next start to clear away */
+    struct ldcache libraries; /* to enter in the loader cache, ahead of the image's */
+    struct ldcache fallbacks; /* likewise, where the image has none of that name */
+};
+
+const char *private_path(const char *name);
+void draft_bind(struct draft *draft, const char *name, const char *source);
+void draft_file(struct draft *draft, const char *name, const char *text, mode_t mode);
+void draft_private_link(struct draft *draft, const char *name, const char *target);
+/* A link at a fixed path of the image. `flags` may be GRAFT_KEEP. */
+void draft_link(struct draft *draft, const char *path, const char *name, unsigned flags);
+
+/* The parts, one a file. */
+void draft_driver(struct draft *draft);
+void draft_devices(struct draft *draft);
+void draft_manifests(struct draft *draft);
+void draft_toolkit(struct draft *draft);
+/* The loader's configuration and cache, once every library is known. */
+struct plan draft_loader(const struct draft *draft);

@@ -1,0 +1,45 @@
+/* What a container asks for, gathered from its variables, annotations and mounts under the admin's settings.
+ * Words are split here and judged in verdict/. */
+#pragma once
+
+#include "request/container.h"
+#include "request/settings.h"
+
+/* A list as the container gave it. `source` names the variable, annotation or mounts, and is NULL when unset. */
+struct wish {
+    const char *source;
+    struct strings words;
+};
+
+struct declaration {
+    const char *source;
+    const char *text;
+    bool nvidia_grammar; /* NVIDIA's four keys and lazy errors, as upstream */
+    enum policy policy;
+};
+
+struct request {
+    const struct container *container;
+    const struct settings *settings;
+
+    struct wish grant;      /* the engine's NVIDIA devices: the most that the container can get */
+    struct wish devices;    /* GPU_HOOK_DEVICES */
+    struct strings ignored; /* sources of devices that the settings bar from this container */
+
+    struct wish driver_capabilities; /* replaces the default */
+    struct wish extra_capabilities;  /* adds to it */
+    bool default_to_all_capabilities;
+
+    LIST(struct declaration) requirements;
+    struct declaration sm_targets; /* GPU_HOOK_SM; `text` is NULL when unset */
+    const char *cuda_version;      /* CUDA_VERSION, or NULL */
+    bool legacy;                   /* an image from before NVIDIA_REQUIRE_CUDA */
+};
+
+/* False when no settings could make this container a GPU request, so that they need not be read. */
+bool request_possible(const struct container *container);
+/* The request keeps both pointers. */
+struct request request_read(const struct container *container, const struct settings *settings);
+/* Whether anything is to be injected. */
+bool request_wants_gpu(const struct request *request);
+bool wish_has(const struct wish *wish, const char *word);

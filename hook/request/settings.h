@@ -1,0 +1,36 @@
+/* The admin's settings. Every key has a default, and no file is needed. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define SETTINGS_PATH "/etc/gpu-hook/config.json"
+
+/* What an unmet need does. The order is that of strictness. */
+enum policy {
+    POLICY_OFF,
+    POLICY_WARN,
+    POLICY_REFUSE,
+};
+
+struct settings {
+    const char *driver_root;
+    struct strings toolkit_paths; /* shell patterns */
+    unsigned allowed_capabilities;
+    bool unprivileged_requests;
+    bool volume_mount_requests;
+    struct strings swarm_resources;
+    enum policy requirements;
+    bool allow_disable_require;
+    unsigned probe_timeout_ms;
+    unsigned image_timeout_ms;
+    const char *log_file;
+    unsigned log_max_kib;
+    bool log_syslog;
+    bool warn_in_container;
+};
+
+struct settings settings_default(void);
+/* On failure `settings` holds the defaults, and the error has the form "file:line:column: cause". */
+bool settings_parse(struct bytes text, const char *origin, struct settings *settings, struct error *error);
+bool settings_load(const char *path, struct settings *settings, struct error *error);

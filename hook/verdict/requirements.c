@@ -1,0 +1,204 @@
+#include "verdict/requirements.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "verdict/explain.h"
+
+enum {
+    MOST_REQUIREMENTS = 128
+};
+
+/* How hard a term is to meet: new software, then an older driver, then other hardware. */
+enum {
+    EFFORT_UPGRADE = 1,
+    EFFORT_DOWNGRADE = 4,
+    EFFORT_HARDWARE = 16
+};
+
+static bool concerns_one_gpu(enum require_key key)
+{
+    return key == KEY_ARCH || key == KEY_BRAND || key == KEY_SM || key == KEY_GFX || key == KEY_MEMORY;
+}
+
+const char *subject_value(const struct subject *subject, enum require_key key)
+{
+    const struct host *host = subject->situation->host;
+    const struct image *image = subject->situation->image;
+    const struct gpu *gpu = subject->gpu;
+    switch (key) {
+    case KEY_CUDA:
+        return host->cuda_version;
+    case KEY_DRIVER:
+        return host->driver_version;
+    case KEY_ARCH:
+        return gpu ? format("%u.%u", gpu->sm / 10, gpu->sm % 10) : NULL;
+    case KEY_BRAND:
+        return gpu ? gpu->brand : NULL;
+    case KEY_SM:
+        return gpu ? format("%u", gpu->sm) : NULL;
+    case KEY_GFX:
+        return NULL;
+    case KEY_GPUS:
+        return format("%zu", subject->verdict->gpus.count);
+    case KEY_MEMORY:
+        return gpu && gpu->memory_mib ? format("%u", gpu->memory_mib) : NULL;
+    case KEY_NVCC:
+        return subject->verdict->toolkit ? subject->verdict->toolkit->version : image->toolchain.nvcc_version;
+    case KEY_VULKAN:
+        return host_vulkan_version(host);
+    case KEY_CUDNN:
+        return image->cudnn_version;
+    }
+    return NULL;
+}
+
+/* Nobody knows a compiler's build number, so nvcc=12.2 is met by 12.2.140. NVIDIA's keys compare every field. */
+static const char *to_precision_of(const char *actual, const char *wanted)
+{
+    size_t length = strcspn(actual, ".");
+    for (; (wanted = strchr(wanted, '.')) && actual[length]; wanted++)
+        length += 1 + strcspn(actual + length + 1, ".");
+    return copy_part(actual, length);
+}
+
+static bool is_met(const struct term *term, const struct subject *subject)
+{
+    if (!subject->gpu && concerns_one_gpu(term->key))
+        return true;
+    const char *actual = subject_value(subject, term->key);
+    return term_accepts(term, actual && term->key >= KEY_NVCC ? to_precision_of(actual, term->value) : actual);
+}
+
+static unsigned effort(const struct group *group, const struct subject *subject)
+{
+    unsigned total = 0;
+    EACH (term, *group) {
+        if (term->fault || is_met(term, subject))
+            continue;
+        if (concerns_one_gpu(term->key) || term->key == KEY_GPUS)
+            total += EFFORT_HARDWARE;
+        else
+            total += term->accepts & GREATER ? EFFORT_UPGRADE : EFFORT_DOWNGRADE;
+    }
+    return total;
+}
+
+/* NULL when the requirement is met. As upstream, evaluation stops early, so a malformed term counts once reached. */
+static const struct group *easiest_unmet(const struct requirement *requirement, const struct subject *subject,
+                                         const struct term **malformed)
+{
+    const struct group *easiest = NULL;
+    unsigned least = UINT_MAX;
+    EACH (group, *requirement) {
+        const struct term *term = group->items;
+        while (term < group->items + group->count && !term->fault && is_met(term, subject))
+            term++;
+        if (term == group->items + group->count)
+            return NULL;
+        if (term->fault) {
+            *malformed = term;
+            return NULL;
+        }
+        if (effort(group, subject) < least) {
+            easiest = group;
+            least = effort(group, subject);
+        }
+    }
+    return easiest;
+}
+
+static const struct term *first_malformed(const struct requirement *requirement)
+{
+    EACH (group, *requirement)
+        EACH (term, *group)
+            if (term->fault)
+                return term;
+    return NULL;
+}
+
+/* Driver branches that other alternatives accept for this very GPU: NVIDIA's images list them by brand. */
+static struct strings accepted_branches(const struct requirement *requirement, const struct subject *subject)
+{
+    struct strings branches = {0};
+    EACH (group, *requirement) {
+        const char *branch = NULL;
+        bool rest_met = true;
+        EACH (term, *group) {
+            if (!term->fault && term->key == KEY_DRIVER)
+                branch = term->accepts == (GREATER | SAME) ? term->value : branch;
+            else
+                rest_met = rest_met && !term->fault && is_met(term, subject);
+        }
+        if (branch && rest_met)
+            strings_add_once(&branches, branch);
+    }
+    return branches;
+}
+
+struct shortfalls {
+    struct shortfall *items;
+    size_t count;
+};
+
+static void note_shortfall(struct shortfalls *shortfalls, struct shortfall shortfall)
+{
+    EACH (known, *shortfalls) {
+        if (known->term == shortfall.term) {
+            known->more_gpus++;
+            return;
+        }
+    }
+    PUSH(*shortfalls, shortfall);
+}
+
+static void judge_one(const struct situation *situation, const struct declaration *declared, struct verdict *verdict)
+{
+    const struct requirement requirement = requirement_parse(declared->text, declared->nvidia_grammar);
+    const struct term *malformed = declared->nvidia_grammar ? NULL : first_malformed(&requirement);
+    struct shortfalls shortfalls = {0};
+    for (size_t i = 0; !malformed && (i == 0 || i < verdict->gpus.count); i++) {
+        const struct subject subject = {situation, verdict, verdict->gpus.count ? &verdict->gpus.items[i] : NULL};
+        const struct group *group = easiest_unmet(&requirement, &subject, &malformed);
+        if (!group)
+            continue;
+        const struct strings branches = accepted_branches(&requirement, &subject);
+        EACH (term, *group)
+            if (!term->fault && !is_met(term, &subject))
+                note_shortfall(&shortfalls, (struct shortfall){declared, term, subject, branches, 0});
+    }
+    if (malformed)
+        findings_add(&verdict->findings, explain_malformed(declared, malformed));
+    else
+        EACH (shortfall, shortfalls)
+            findings_add(&verdict->findings, explain_shortfall(shortfall));
+}
+
+void requirements_judge(const struct situation *situation, struct verdict *verdict)
+{
+    const struct request *request = situation->request;
+    if (request->requirements.count > MOST_REQUIREMENTS) {
+        const struct term excess = {.text = request->requirements.items[MOST_REQUIREMENTS].text,
+                                    .fault =
+                                        format("a container can declare at most %d requirements", MOST_REQUIREMENTS)};
+        findings_add(&verdict->findings, explain_malformed(&request->requirements.items[MOST_REQUIREMENTS], &excess));
+        return;
+    }
+    EACH (declared, request->requirements)
+        judge_one(situation, declared, verdict);
+}
+
+bool requirements_name(const struct request *request, const char *key)
+{
+    for (size_t i = 0; i < request->requirements.count && i < MOST_REQUIREMENTS; i++) {
+        const struct declaration *declared = &request->requirements.items[i];
+        if (declared->nvidia_grammar || !strcasestr(declared->text, key))
+            continue;
+        const struct requirement requirement = requirement_parse(declared->text, false);
+        EACH (group, requirement)
+            EACH (term, *group)
+                if (!term->fault && equal(key_name(term->key), key))
+                    return true;
+    }
+    return false;
+}

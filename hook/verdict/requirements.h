@@ -1,0 +1,20 @@
+/* Judges the declared requirements against the selected GPUs, each of which must pass. */
+#pragma once
+
+#include "verdict/grammar.h"
+#include "verdict/verdict.h"
+
+/* Adds a finding for each unmet term of the alternative that is easiest to meet. */
+void requirements_judge(const struct situation *situation, struct verdict *verdict);
+/* Whether any of our own requirements has a term with that key. */
+bool requirements_name(const struct request *request, const char *key);
+
+/* What a term is held against. `gpu` is NULL when none is selected. */
+struct subject {
+    const struct situation *situation;
+    const struct verdict *verdict;
+    const struct gpu *gpu;
+};
+
+/* The subject's value for a key, in the form of a term's; NULL when it has none or it is not known. */
+const char *subject_value(const struct subject *subject, enum require_key key);

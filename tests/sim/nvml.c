@@ -1,0 +1,140 @@
+/* A stand-in for NVML. It answers from the files that tests/support/host.bash writes. */
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STATE "/run/sim/nvml/"
+enum { MOST_GPUS = 128, INVALID = 2, NOT_LOADED = 9, LOST = 15 };
+
+struct device {
+    unsigned minor, domain, bus, slot, brand, mib;
+    int arch_major, arch_minor;
+    char uuid[64], name[96];
+};
+
+struct pci {
+    char legacy_address[16];
+    unsigned domain, bus, slot, device_id, subsystem_id;
+    char address[32];
+};
+
+static struct device devices[MOST_GPUS];
+static unsigned device_count;
+static char fault[32];
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* callers look these up by name */
+
+static void read_word(const char *path, char word[32])
+{
+    FILE *file = fopen(path, "re");
+    if (!file || fscanf(file, "%31s", word) != 1)
+        *word = '\0';
+    if (file)
+        fclose(file);
+}
+
+static bool read_device(FILE *file, struct device *d)
+{
+    /* NOLINTNEXTLINE(cert-err34-c): the tests' own well-formed file */
+    return fscanf(file, "%u %x:%x:%x.0 %63s %u %d.%d %u %95[^\n]", &d->minor, &d->domain, &d->bus, &d->slot, d->uuid,
+                  &d->brand, &d->arch_major, &d->arch_minor, &d->mib, d->name) == 10;
+}
+
+int nvmlInit_v2(void)
+{
+    FILE *file = fopen(STATE "inits", "ae");
+    if (!file)
+        return NOT_LOADED;
+    fputs("init\n", file);
+    fclose(file);
+    read_word(STATE "fault", fault);
+    while (strcmp(fault, "hang") == 0)
+        pause();
+    if (strcmp(fault, "crash") == 0)
+        raise(SIGSEGV);
+    file = fopen(STATE "gpus", "re");
+    for (device_count = 0; file && device_count < MOST_GPUS && read_device(file, &devices[device_count]);)
+        device_count++;
+    if (file)
+        fclose(file);
+    return strcmp(fault, "error") == 0 ? NOT_LOADED : 0;
+}
+
+int nvmlShutdown(void)
+{
+    return 0;
+}
+
+const char *nvmlErrorString(int code)
+{
+    return code == LOST ? "GPU is lost" : code == NOT_LOADED ? "Driver Not Loaded" : "Invalid Argument";
+}
+
+int nvmlSystemGetCudaDriverVersion(int *version)
+{
+    char word[32];
+    read_word(STATE "cuda", word);
+    *version = (int)strtol(word, NULL, 10);
+    return 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = device_count;
+    return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct device **device)
+{
+    if (index >= device_count)
+        return INVALID;
+    *device = &devices[index];
+    return strncmp(fault, "lose-", 5) == 0 && strtoul(fault + 5, NULL, 10) == index ? LOST : 0;
+}
+
+int nvmlDeviceGetPciInfo_v2(const struct device *device, struct pci *pci)
+{
+    pci->domain = device->domain;
+    pci->bus = device->bus;
+    pci->slot = device->slot;
+    return 0;
+}
+
+int nvmlDeviceGetMinorNumber(const struct device *device, unsigned *minor)
+{
+    *minor = device->minor;
+    return 0;
+}
+
+int nvmlDeviceGetUUID(const struct device *device, char *uuid, unsigned size)
+{
+    return snprintf(uuid, size, "%s", device->uuid) < 0;
+}
+
+int nvmlDeviceGetName(const struct device *device, char *name, unsigned size)
+{
+    return snprintf(name, size, "%s", device->name) < 0;
+}
+
+int nvmlDeviceGetBrand(const struct device *device, unsigned *brand)
+{
+    *brand = device->brand;
+    return 0;
+}
+
+int nvmlDeviceGetCudaComputeCapability(const struct device *device, int *major, int *minor)
+{
+    *major = device->arch_major;
+    *minor = device->arch_minor;
+    return 0;
+}
+
+int nvmlDeviceGetMemoryInfo(const struct device *device, unsigned long long memory[3])
+{
+    memory[0] = memory[1] = (unsigned long long)device->mib << 20;
+    memory[2] = 0;
+    return 0;
+}

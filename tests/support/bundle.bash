@@ -1,0 +1,61 @@
+# An OCI bundle with the hook in it, and a real runtime to start it. WORK names a scratch folder.
+
+: "${HOOK:=/usr/local/bin/gpu-hook}" "${RUNTIME:=runc}"
+
+# bundle_new [IMAGE]: a fresh copy of a root file system, asking for nothing.
+bundle_new() {
+    BUNDLE=$WORK/bundle
+    ROOTFS=$BUNDLE/rootfs
+    rm -rf "$BUNDLE"
+    mkdir -p "$BUNDLE"
+    cp -a "${1:-$BUILD/sim/image}" "$ROOTFS"
+    jq --arg hook "$HOOK" '.hooks.prestart = [{path: $hook, args: ["gpu-hook", "prestart"]}]' \
+        "$TESTS/support/config.json" >"$BUNDLE/config.json"
+}
+
+# bundle_overlay IMAGE: as bundle_new, for an image too large to copy.
+bundle_overlay() {
+    mkdir -p "$WORK"/layer/{empty,upper,work}
+    bundle_new "$WORK/layer/empty"
+    mount -t overlay -o "lowerdir=$1,upperdir=$WORK/layer/upper,workdir=$WORK/layer/work" image "$ROOTFS"
+}
+
+# configure [JQ OPTIONS] FILTER: edits config.json.
+configure() {
+    local edited
+    edited=$(jq "$@" <"$BUNDLE/config.json")
+    echo "$edited" >"$BUNDLE/config.json"
+}
+
+# ask NAME=VALUE...: appends to the container's environment, as engines do.
+ask() {
+    local entry
+    for entry; do
+        # shellcheck disable=SC2016  # jq's variable
+        configure --arg entry "$entry" '.process.env += [$entry]'
+    done
+}
+
+# volume SOURCE DESTINATION [OPTION]
+volume() {
+    # shellcheck disable=SC2016  # jq's variables
+    configure --arg from "$1" --arg to "$2" --arg option "${3:-rw}" \
+        '.mounts += [{type: "bind", source: $from, destination: $to, options: ["rbind", $option]}]'
+}
+
+# script SHELL-COMMAND: what the container runs.
+script() {
+    # shellcheck disable=SC2016  # jq's variable
+    configure --arg script "$1" '.process.args = ["/bin/sh", "-c", $script]'
+}
+
+# start [SHELL-COMMAND]: runs the container to its end.
+start() {
+    (($# == 0)) || script "$1"
+    "$RUNTIME" --root "$WORK/runtime" run --bundle "$BUNDLE" "${CONTAINER_ID:-test-$BASHPID-$RANDOM}" </dev/null
+}
+
+# Every name, type, size, mode and link target under the root file system.
+rootfs_listing() {
+    find "$ROOTFS" -mindepth 1 \( -type d -printf '%P %y %m\n' -o -printf '%P %y %s %m %T@ %l\n' \) | sort
+}

@@ -1,0 +1,105 @@
+# Loaded by every bats file. Each test gets its own simulated host and bundle.
+
+bats_require_minimum_version 1.5.0
+TESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+: "${BUILD:=$TESTS/../build}"
+: "${BATS_LIB_PATH:=/usr/lib/bats}"
+bats_load_library bats-support
+bats_load_library bats-assert
+# shellcheck source=tests/support/cgroup.bash
+source "$TESTS/support/cgroup.bash"
+# shellcheck source=tests/support/host.bash
+source "$TESTS/support/host.bash"
+# shellcheck source=tests/support/bundle.bash
+source "$TESTS/support/bundle.bash"
+
+setup() {
+    host_begin
+    host_standard
+    bundle_new
+}
+
+teardown() {
+    host_end
+}
+
+# use_cgroups v1|v2, for the rest of this test.
+use_cgroups() {
+    [[ $1 == v2 ]] || has_cgroup_v1 || skip "this machine has no cgroup v1 devices controller"
+    mount -t tmpfs cover /sys/fs/cgroup
+    HOST_MOUNTS+=(/sys/fs/cgroup)
+    cgroup_view "$1"
+    HOST_MOUNTS+=(/sys/fs/cgroup)
+}
+
+# assert_refused ID [TEXT...]: starts the container, and expects that finding, those words and an untouched image.
+assert_refused() {
+    local before text
+    before=$(rootfs_listing)
+    run start 'echo the container ran'
+    assert_failure
+    refute_line 'the container ran'
+    for text in "${@:2}"; do
+        # runc quotes a hook's message as a Go string.
+        [[ ${output//\\\"/\"} == *"$text"* ]] || fail "expected \"$text\" in: $output"
+    done
+    assert_equal "$(rootfs_listing)" "$before"
+    assert_equal "$(last_logged '.outcome + " " + .findings[0].id')" "refused $1"
+}
+
+# assert_served: starts the container, and expects the driver and not a word from the hook.
+assert_served() {
+    run start 'probe load libcuda.so.1'
+    assert_success
+    assert_output "/usr/lib/gpu-hook/lib/libcuda.so.$DRIVER_VERSION"
+}
+
+# last_logged JQ-FILTER
+last_logged() {
+    gpu-hook log --json 2>/dev/null | jq -r "last | $1"
+}
+
+# check_json JQ-FILTER [OPTION...]: the dry run of the bundle.
+check_json() {
+    gpu-hook check --json "${@:2}" "$BUNDLE" | jq -r "$1"
+}
+
+# With no kernel module a container's procfs has no driver folder, so an earlier hook binds the simulated one in.
+show_proc_driver() {
+    # shellcheck disable=SC2016  # the hook's own shell and jq expand these
+    configure --arg script 'nsenter -m -t "$(jq .pid)" mount --bind /proc/driver "$0/proc/driver"' --arg root "$ROOTFS" \
+        '.hooks.prestart |= [{path: "/bin/sh", args: ["sh", "-c", $script, $root], env: ["PATH=/usr/bin:/bin"]}] + .'
+}
+
+# user_namespace FIRST-HOST-ID COUNT
+user_namespace() {
+    configure ".linux.namespaces += [{type: \"user\"}]
+        | .linux.uidMappings = [{containerID: 0, hostID: $1, size: $2}] | .linux.gidMappings = .linux.uidMappings"
+}
+
+# Makes the ordinary user 4242, gives them the bundle, and defines as_user.
+go_rootless() {
+    echo "alice:x:4242:4242::$WORK/alice:/bin/sh" >>/etc/passwd
+    install -d -o 4242 -g 4242 -m 700 "$WORK/alice" /run/user/4242
+    chmod 755 /run/user
+    chown -hR 4242:4242 "$BUNDLE"
+    as_user unshare --user --map-root-user true || skip "this machine does not let ordinary users make user namespaces"
+    user_namespace 4242 1
+    configure 'del(.linux.resources)'
+}
+
+as_user() {
+    setpriv --reuid 4242 --regid 4242 --clear-groups env -i PATH="$PATH" XDG_RUNTIME_DIR=/run/user/4242 "$@"
+}
+
+start_rootless() {
+    script "$1"
+    as_user "$RUNTIME" run --bundle "$BUNDLE" "rootless-$RANDOM" </dev/null 2>&1 | cat
+    return "${PIPESTATUS[0]}"
+}
+
+# make_library PATH [SONAME]: a real shared library.
+make_library() {
+    mkdir -p "$(dirname "$1")"
+    cc -shared -fPIC ${2:+"-Wl,-soname,$2"} -o "$1" "$TESTS/sim/library.c"
+}

@@ -1,0 +1,197 @@
+# A simulated GPU host, made of mounts inside the namespaces of `isolate`. The product reads the usual paths.
+# Only NVML and the kernel module's files are stand-ins when DRIVER_TREE names unpacked real driver packages.
+
+: "${BUILD:?}" "${DRIVER_TREE:=$BUILD/sim/driver-535.261.03}"
+WORK=/run/sim
+TRIPLET=$(uname -m)-linux-gnu
+UVM_MAJOR=4090 # no real driver can have it
+
+# The version of the driver in a tree.
+tree_version() {
+    local -a found=("$1"/usr/lib/*/nvidia/current/libcuda.so.*.*)
+    echo "${found[0]##*/libcuda.so.}"
+}
+DRIVER_VERSION=$(tree_version "$DRIVER_TREE")
+
+private_dev() {
+    local name
+    mkdir -p $WORK/dev
+    mount -t tmpfs -o mode=755 dev $WORK/dev
+    for name in null zero full random urandom tty fd stdin stdout stderr; do
+        cp -a "/dev/$name" $WORK/dev/
+    done
+    mkdir $WORK/dev/pts
+    mkdir -m 1777 $WORK/dev/shm
+    mount -t devpts -o newinstance,ptmxmode=0666 devpts $WORK/dev/pts
+    ln -s pts/ptmx $WORK/dev/ptmx
+    mount --rbind $WORK/dev /dev
+}
+
+# A host with no GPU, whatever the machine has. Every change from here on is undone by host_end.
+host_begin() {
+    local top
+    if [[ -z ${ISOLATED_FROM-} || $ISOLATED_FROM == "$(readlink /proc/self/ns/mnt)" ]]; then
+        echo "run this under tests/support/isolate, as make does" >&2
+        return 1
+    fi
+    mount -t tmpfs -o mode=755 run /run
+    HOST_MOUNTS=(/run)
+    for top in usr etc var opt; do
+        mkdir -p $WORK/overlay/$top/{upper,work}
+        mount -t overlay -o "lowerdir=/$top,upperdir=$WORK/overlay/$top/upper,workdir=$WORK/overlay/$top/work" host /$top
+        HOST_MOUNTS+=("/$top")
+    done
+    private_dev
+    # A rootless container may mount procfs only while one with nothing covered exists.
+    mkdir $WORK/{proc,sys,no-toolkit}
+    mount -t proc proc $WORK/proc
+    mount -t sysfs sysfs $WORK/sys
+    mount -t tmpfs -o mode=755 driver /proc/driver
+    mount -t tmpfs -o mode=755 pci /sys/bus/pci/devices
+    sed '/nvidia/d' /proc/devices >$WORK/devices
+    mount --bind $WORK/devices /proc/devices
+    HOST_MOUNTS+=(/dev /proc/driver /sys/bus/pci/devices /proc/devices)
+
+    driver_remove
+    rm -rf /etc/gpu-hook /var/log/gpu-hook /usr/local/cuda* /opt/cuda* /opt/nvidia /usr/lib/nvidia-cuda-toolkit \
+        /usr/local/nvidia /usr/share/vulkan /etc/vulkan
+    install -D "$BUILD/gpu-hook" /usr/local/bin/gpu-hook
+}
+
+host_end() {
+    local -i i
+    for ((i = ${#HOST_MOUNTS[@]} - 1; i >= 0; i--)); do
+        umount -l "${HOST_MOUNTS[i]}"
+    done
+    HOST_MOUNTS=()
+}
+
+# The usual host: two unlike GPUs whose NVML indexes are the reverse of their minors, and Debian's driver packages.
+host_standard() {
+    module_load "$DRIVER_VERSION" 12020
+    gpu_add 1 0000:06:00.0 "GeForce RTX 3080" geforce 8.6 10240
+    gpu_add 0 0000:41:00.0 "Tesla T4" nvidia 7.5 15360
+    driver_install "$DRIVER_TREE" debian
+}
+
+gpu_uuid() {
+    printf 'GPU-%08x-1111-2222-3333-444444444444\n' $((0xabcdef00 + $1))
+}
+
+# pci_add ADDRESS VENDOR
+pci_add() {
+    mkdir -p "/sys/bus/pci/devices/$1"
+    echo "$2" >"/sys/bus/pci/devices/$1/vendor"
+    echo 0x030000 >"/sys/bus/pci/devices/$1/class"
+}
+
+# module_load VERSION CUDA [open]: CUDA as NVML gives it, 12020 for 12.2. GPUs that were added stay.
+module_load() {
+    local flavour="x86_64 Kernel Module"
+    [[ ${3-} != open ]] || flavour="Open Kernel Module for x86_64"
+    mkdir -p /proc/driver/nvidia/gpus $WORK/nvml
+    printf 'NVRM version: NVIDIA UNIX %s  %s  Sat Jun 14 10:00:00 UTC 2025\nGCC version:  gcc version 12.2.0\n' \
+        "$flavour" "$1" >/proc/driver/nvidia/version
+    printf 'ResmanDebugLevel: 4294967295\nModifyDeviceFiles: 1\nDeviceFileMode: 438\n' >/proc/driver/nvidia/params
+    echo 'Binary: ""' >/proc/driver/nvidia/registry
+    echo "$2" >$WORK/nvml/cuda
+    install -m 666 /dev/null $WORK/nvml/inits
+    [[ ! -e /dev/nvidiactl ]] || return 0
+    char_driver_add 195 nvidia
+    char_driver_add $UVM_MAJOR nvidia-uvm
+    mknod -m 666 /dev/nvidiactl c 195 255
+    mknod -m 666 /dev/nvidia-modeset c 195 254
+    mknod -m 666 /dev/nvidia-uvm c $UVM_MAJOR 0
+    mknod -m 666 /dev/nvidia-uvm-tools c $UVM_MAJOR 1
+}
+
+# char_driver_add MAJOR NAME: lists it in /proc/devices.
+char_driver_add() {
+    local listing
+    listing=$(sed "1a $1 $2" $WORK/devices)
+    echo "$listing" >$WORK/devices
+}
+
+# gpu_add MINOR PCI NAME BRAND ARCH MIB: it gets the next NVML index.
+gpu_add() {
+    local -A brands=([quadro]=1 [tesla]=2 [geforce]=5 [nvidiartx]=13 [nvidia]=14)
+    mkdir -p "/proc/driver/nvidia/gpus/$2"
+    printf 'Model: \t\t %s\nIRQ:   \t\t 41\nGPU UUID: \t %s\nBus Location: \t %s\nDevice Minor: \t %s\nGPU Excluded:\t No\n' \
+        "$3" "$(gpu_uuid "$1")" "$2" "$1" >"/proc/driver/nvidia/gpus/$2/information"
+    echo "$1 $2 $(gpu_uuid "$1") ${brands[$4]} $5 $6 $3" >>$WORK/nvml/gpus
+    pci_add "$2" 0x10de
+    mknod -m 666 "/dev/nvidia$1" c 195 "$1"
+}
+
+gpus_remove() {
+    rm -rf /proc/driver/nvidia/gpus/* /sys/bus/pci/devices/* /dev/nvidia[0-9]* $WORK/nvml/gpus
+}
+
+# nvml_fault hang|crash|error|lose-INDEX
+nvml_fault() {
+    echo "$1" >$WORK/nvml/fault
+}
+
+nvml_inits() {
+    wc -l <$WORK/nvml/inits
+}
+
+driver_remove() {
+    rm -rf {/usr/lib/"$TRIPLET",/usr/lib64,/usr/lib}/{libcuda*,libnvidia-*,libnvcuvid*,libnvoptix*,lib*_nvidia*,nvidia} \
+        /usr/{bin,sbin}/nvidia-* /usr/lib/firmware/nvidia /usr/share/{vulkan,glvnd,egl}/*/*nvidia* /etc/OpenCL/vendors/nvidia*
+}
+
+# driver_install TREE LAYOUT [ROOT]: TREE is laid out as Debian's packages are, before their scripts have run.
+driver_install() {
+    local tree=$1 layout=$2 root=${3-} file
+    local libraries=$root/usr/lib/$TRIPLET
+    mkdir -p "$root"/{usr/bin,usr/lib,etc/alternatives}
+    [[ -e $root/lib ]] || ln -s usr/lib "$root/lib"
+    cp -a "$tree"/{usr,etc} "$root/"
+    cp "$BUILD/sim/libnvidia-ml.so.1" "$libraries/nvidia/current/libnvidia-ml.so.$(tree_version "$tree")"
+    if [[ $layout == debian ]]; then
+        for file in "$libraries"/nvidia/current/*.so.? "$root/usr/lib/nvidia/current/nvidia-smi"; do
+            ln -sf "${file#"$root"}" "$root/etc/alternatives/nvidia--${file##*/}"
+        done
+        for file in "$libraries"/nvidia/current/*.so.?; do
+            ln -sf "/etc/alternatives/nvidia--${file##*/}" "$libraries/${file##*/}"
+        done
+        ln -sf /etc/alternatives/nvidia--nvidia-smi "$root/usr/bin/nvidia-smi"
+        return
+    fi
+    mv "$libraries"/nvidia/current/* "$libraries/"
+    mv "$root/usr/lib/nvidia/current/nvidia-smi" "$root/usr/bin/"
+    case $layout in
+    ubuntu) ;;
+    rpm)
+        mkdir -p "$root/usr/lib64"
+        mv "$libraries"/{libcuda*,libnv*idia-*,libnvcuvid*,lib*_nvidia*} "$root/usr/lib64/"
+        jq '.ICD.library_path = "/usr/lib64/libGLX_nvidia.so.0"' "$root/usr/share/vulkan/icd.d/nvidia_icd.json" \
+            >"$root/usr/share/vulkan/icd.d/nvidia_icd.x86_64.json"
+        rm "$root/usr/share/vulkan/icd.d/nvidia_icd.json"
+        ;;
+    runfile) # installed under a prefix that only the loader cache knows, with the manifests in /etc
+        mkdir -p "$root"/opt/driver/{lib,bin} "$root/etc/vulkan"
+        mv "$libraries"/{libcuda*,libnv*idia-*,libnvcuvid*,lib*_nvidia*} "$root/opt/driver/lib/"
+        mv "$root/usr/bin/nvidia-smi" "$root/opt/driver/bin/"
+        mv "$root"/usr/share/vulkan/* "$root/etc/vulkan/"
+        echo /opt/driver/lib >/etc/ld.so.conf.d/driver.conf
+        ldconfig
+        ;;
+    esac
+}
+
+# toolkit_add FOLDER VERSION: the shape of a toolkit, with an nvcc that only says its version.
+toolkit_add() {
+    mkdir -p "$1"/{bin,nvvm/bin,targets/"$(uname -m)"-linux/{include,lib}}
+    ln -s "targets/$(uname -m)-linux/include" "$1/include"
+    ln -s "targets/$(uname -m)-linux/lib" "$1/lib64"
+    touch "$1"/{nvvm/bin/cicc,bin/ptxas,include/cuda_runtime.h,lib64/libcudart_static.a}
+    cc -DVERSION="\"$2\"" -o "$1/bin/nvcc" "$TESTS/sim/nvcc.c"
+}
+
+# settings JSON
+settings() {
+    mkdir -p /etc/gpu-hook
+    printf '%s\n' "$1" >/etc/gpu-hook/config.json
+}

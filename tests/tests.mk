@@ -1,0 +1,75 @@
+# The demo, the tests and the checks. docs/testing.md says what each covers.
+BUILD_DIR := $(abspath $(BUILD))
+ISOLATED := env BUILD=$(BUILD_DIR) tests/support/isolate
+BATS := $(ISOLATED) bats --tap --print-output-on-failure
+FIELD := $(BUILD_DIR)/field
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Memory lives until exit by design (hook/base/memory.h), so leaks are not looked for.
+UNIT := CMOCKA_MESSAGE_OUTPUT=TAP ASAN_OPTIONS=detect_leaks=0
+
+UNIT_PROGRAMS = $(patsubst tests/unit/%.c,$(1)/unit/%,$(wildcard tests/unit/*_test.c))
+SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 image driver-535.261.03 driver-550.54.14)
+TEST_SOURCES = $(shell find tests -name '*.c')
+SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -name '*.bash' -o -perm -u+x \))
+
+.PHONY: demo test test-field test-real-driver test-gpu sim units sanitized-units lint typecheck
+.PRECIOUS: $(BUILD)/obj/%.o
+
+sim: $(BUILD)/gpu-hook $(SIM)
+
+$(BUILD)/sim/libnvidia-ml.so.1: tests/sim/nvml.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -shared -fPIC -Wl,-soname,libnvidia-ml.so.1 -o $@ $<
+
+$(BUILD)/sim/probe: tests/sim/probe.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -o $@ $< -ldl
+
+$(BUILD)/sim/image: tests/sim/make-image $(BUILD)/sim/probe
+	$< $@ "$$(command -v busybox)" $(BUILD)/sim/probe
+
+$(BUILD)/sim/driver-%: tests/sim/make-driver | $(filter deps,$(MAKECMDGOALS))
+	$< $* $@
+
+$(BUILD)/libhook.a: $(filter-out %/cli/main.o,$(HOOK_OBJECTS))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libhook.a $(BUILD)/libgraft.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -o $@ $^ $(PROJECT_LIBS) -lcmocka
+
+units: $(call UNIT_PROGRAMS,$(BUILD))
+
+sanitized-units: | $(filter deps,$(MAKECMDGOALS))
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' HARDENING= units
+
+demo: sim
+	@$(ISOLATED) examples/demo
+
+test: sim units sanitized-units
+	@$(UNIT) tests/support/tally $(call UNIT_PROGRAMS,$(BUILD)) $(call UNIT_PROGRAMS,$(BUILD)/sanitized) \
+		'$(BATS) -r tests/e2e'
+
+# The end-to-end suite again, on NVIDIA's real files, with the tests that only they can pass.
+REAL_DRIVER_SUITE = 'DRIVER_TREE=$(FIELD)/driver-535 $(BATS) tests/e2e/*.bats tests/field/driver'
+
+test-real-driver: sim
+	tests/field/fetch $(FIELD) debian driver-535
+	@tests/support/tally $(REAL_DRIVER_SUITE)
+
+test-field: sim
+	tests/field/fetch $(FIELD) all
+	@tests/support/tally $(REAL_DRIVER_SUITE) 'DRIVER_TREE=$(FIELD)/driver-535 $(BATS) tests/field'
+
+test-gpu: $(BUILD)/gpu-hook
+	@tests/support/tally '$(ISOLATED) tests/gpu/run'
+
+lint:
+	clang-format --dry-run -Werror $(shell find hook libmount tests -name '*.[ch]')
+	shellcheck -x $(SCRIPTS)
+	printf '%s\n' $(SOURCES) $(TEST_SOURCES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(PROJECT_CFLAGS)
+
+typecheck:
+	gcc $(PROJECT_CFLAGS) -Werror -fsyntax-only $(SOURCES)
+	clang $(PROJECT_CFLAGS) -Werror -fsyntax-only $(SOURCES)

@@ -12,7 +12,7 @@ PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Ihook -Ilibmount $(WARNINGS) $(shell 
 PROJECT_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 PROJECT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl
 
-HOOK_SOURCES := $(wildcard hook/*/*.c hook/*/*/*.c)
+HOOK_SOURCES := $(sort $(shell find hook -name "*.c"))
 GRAFT_SOURCES := $(wildcard libmount/*.c)
 SOURCES := $(HOOK_SOURCES) $(GRAFT_SOURCES)
 HOOK_OBJECTS := $(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -40,4 +40,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(wildcard config/*.mk tests/*.mk)
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name "*.d" 2>/dev/null)

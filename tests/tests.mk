@@ -1,8 +1,8 @@
 # The demo, the tests and the checks. docs/testing.md says what each covers.
 BUILD_DIR := $(abspath $(BUILD))
-ISOLATED := env BUILD=$(BUILD_DIR) tests/support/isolate
-BATS := $(ISOLATED) bats --tap --print-output-on-failure
-FIELD := $(BUILD_DIR)/field
+ISOLATED = env BUILD=$(BUILD_DIR) FIELD=$(FIELD) tests/support/isolate
+BATS = $(ISOLATED) bats --tap --print-output-on-failure
+FIELD ?= $(BUILD_DIR)/field
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Memory lives until exit by design (hook/base/memory.h), so leaks are not looked for.
 UNIT := CMOCKA_MESSAGE_OUTPUT=TAP ASAN_OPTIONS=detect_leaks=0

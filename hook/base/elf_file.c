@@ -69,6 +69,7 @@ bool elf_file_read(const char *path, struct elf_file *file)
     const bool valid = gelf_getehdr(elf, &header) != NULL;
     if (valid) {
         file->native = header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == PLATFORM_ELF_MACHINE;
+        file->compat32 = header.e_machine == EM_386;
         file->shared = header.e_type == ET_DYN;
         read_names(elf, file);
     }

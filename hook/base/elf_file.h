@@ -4,8 +4,9 @@
 #include "base/text.h"
 
 struct elf_file {
-    bool native; /* 64-bit, for this processor */
-    bool shared; /* ET_DYN */
+    bool native;   /* 64-bit, for this processor */
+    bool compat32; /* 32-bit x86 */
+    bool shared;   /* ET_DYN */
     const char *soname;
     struct strings needed;
 };

@@ -24,16 +24,6 @@ json_t *json_read_object(const char *path, size_t most, size_t flags, struct err
     return file_read(path, most, &text, error) ? json_parse_object(text, path, flags, error) : NULL;
 }
 
-bool json_take(json_t *value, struct error *error, const char *pattern, ...)
-{
-    json_error_t cause;
-    va_list arguments;
-    va_start(arguments, pattern);
-    const int result = json_vunpack_ex(value, &cause, 0, pattern, arguments);
-    va_end(arguments);
-    return result == 0 || fail(error, "%s", cause.text);
-}
-
 json_t *json_at(json_t *value, const char *path)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)

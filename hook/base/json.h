@@ -9,8 +9,6 @@
 /* Parses an object. `origin` names the text in an error, which has the form "origin:line:column: cause". */
 json_t *json_parse_object(struct bytes text, const char *origin, size_t flags, struct error *error);
 json_t *json_read_object(const char *path, size_t most, size_t flags, struct error *error);
-/* json_unpack, with its complaint as the error. */
-bool json_take(json_t *value, struct error *error, const char *pattern, ...);
 
 /* The member at a dotted path such as "process.user.uid", or NULL. */
 json_t *json_at(json_t *value, const char *path);

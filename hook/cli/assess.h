@@ -11,4 +11,3 @@ struct assessment {
 
 /* `host` stands in for the live one unless NULL. When the request wants no GPU, nothing outside it is read. */
 bool assess(const struct request *request, const struct host *host, struct assessment *assessment, struct error *error);
-struct host probe_host(const struct settings *settings, bool with_toolkits);

@@ -103,18 +103,13 @@ static enum status run(const struct invocation *invocation)
     return findings_refuse(assessment.verdict.findings) ? STATUS_REFUSED : STATUS_OK;
 }
 
-const struct command check_command = {
-    .name = "check",
-    .operands = "BUNDLE",
-    .fewest_operands = 1,
-    .most_operands = 1,
-    .summary = "Shows the verdict and the plan for a bundle, and changes nothing",
-    .options = (const struct option_spec[]){{"host", "FILE", "judge against a host saved by `info --json`"},
-                                            {"sm", "LIST", "judge against assumed GPUs, such as 86 or 75,90"},
-                                            {"driver", "VERSION", "their driver, such as 550.54.14"},
-                                            {"brand", "NAME", "their brand, such as tesla or geforce"},
-                                            {OPTION_JSON},
-                                            {OPTION_CONFIG},
-                                            {0}},
-    .run = run,
-};
+COMMAND(.name = "check", .operands = "BUNDLE", .fewest_operands = 1, .most_operands = 1,
+        .summary = "Shows the verdict and the plan for a bundle, and changes nothing",
+        .options = (const struct option_spec[]){{"host", "FILE", "judge against a host saved by `info --json`"},
+                                                {"sm", "LIST", "judge against assumed GPUs, such as 86 or 75,90"},
+                                                {"driver", "VERSION", "their driver, such as 550.54.14"},
+                                                {"brand", "NAME", "their brand, such as tesla or geforce"},
+                                                {OPTION_JSON},
+                                                {OPTION_CONFIG},
+                                                {0}},
+        .run = run);

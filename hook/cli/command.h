@@ -32,7 +32,10 @@ struct command {
 #define OPTION_JSON "json", NULL, "print JSON"
 #define OPTION_CONFIG "config", "FILE", "read the settings from FILE"
 
-extern const struct command prestart_command, info_command, check_command, log_command;
+/* Each command's file ends with COMMAND(...), which is all that main needs to find it. */
+#define COMMAND(...)                                                                                                   \
+    static const struct command command_ = {__VA_ARGS__};                                                              \
+    __attribute__((used, section("commands"))) static const struct command *const entry_ = &command_
 
 /* The last value given, "" for a switch, or NULL. */
 const char *option_value(const struct invocation *invocation, const char *name);

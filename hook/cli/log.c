@@ -60,12 +60,10 @@ static enum status run(const struct invocation *invocation)
     return STATUS_OK;
 }
 
-const struct command log_command = {
-    .name = "log",
-    .operands = "[CONTAINER]",
-    .most_operands = 1,
-    .summary = "Shows recent refusals and warnings, of all containers or of an id's first characters",
-    .options =
-        (const struct option_spec[]){{"last", "N", "show N entries (default 20)"}, {OPTION_JSON}, {OPTION_CONFIG}, {0}},
-    .run = run,
-};
+COMMAND(.name = "log", .operands = "[CONTAINER]", .most_operands = 1,
+        .summary = "Shows recent refusals and warnings, of all containers or of an id's first characters",
+        .options = (const struct option_spec[]){{"last", "N", "show N entries (default 20)"},
+                                                {OPTION_JSON},
+                                                {OPTION_CONFIG},
+                                                {0}},
+        .run = run);

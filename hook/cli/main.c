@@ -7,13 +7,15 @@
 
 #include "cli/command.h"
 
-static const struct command *const commands[] = {&prestart_command, &info_command, &check_command, &log_command};
+/* The linker gathers every COMMAND between these. */
+extern const struct command *const __start_commands[], *const __stop_commands[];
+#define EACH_COMMAND(item) for (const struct command *const *item = __start_commands; item < __stop_commands; item++)
 
 static enum status print_help(void)
 {
     puts("Gives a container the host's GPU stack, or says exactly why it cannot.\n\nusage: gpu-hook COMMAND "
          "[OPTIONS]\n");
-    EACH_IN_ARRAY (command, commands)
+    EACH_COMMAND (command)
         printf("  %-11s%s\n", (*command)->name, (*command)->summary);
     puts("\n`gpu-hook COMMAND --help` lists a command's options; `gpu-hook --version` prints the version.\n"
          "Exit status: 0 fine, 1 refused or a problem found, 2 wrong usage, 3 could not do the work.");
@@ -71,7 +73,7 @@ static enum status dispatch(int argc, char **argv)
         puts("gpu-hook " PROGRAM_VERSION);
         return STATUS_OK;
     }
-    EACH_IN_ARRAY (command, commands)
+    EACH_COMMAND (command)
         if (equal(argv[1], (*command)->name) || equal_nocase(argv[1], (*command)->alias))
             return run(*command, argc - 1, argv + 1);
     return command_misused(NULL, format("unknown command %s", argv[1]));

@@ -52,11 +52,6 @@ static enum status run(const struct invocation *invocation)
     return findings_refuse(assessment.verdict.findings) ? STATUS_REFUSED : STATUS_OK;
 }
 
-const struct command prestart_command = {
-    .name = "prestart",
-    .alias = "createRuntime",
-    .operands = "< STATE",
-    .summary = "The OCI hook (also createRuntime): judges a container and gives it its GPUs",
-    .options = (const struct option_spec[]){{OPTION_CONFIG}, {0}},
-    .run = run,
-};
+COMMAND(.name = "prestart", .alias = "createRuntime", .operands = "< STATE",
+        .summary = "The OCI hook (also createRuntime): judges a container and gives it its GPUs",
+        .options = (const struct option_spec[]){{OPTION_CONFIG}, {0}}, .run = run);

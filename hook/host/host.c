@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/capability.h"
 #include "base/cuda.h"
 #include "base/file.h"
 #include "base/version.h"
@@ -108,6 +109,15 @@ const char *host_vulkan_version(const struct host *host)
             if (version_field(host->driver_version, 0) >= first->branch)
                 return first->version;
     return NULL;
+}
+
+struct strings host_vulkan_libraries(const struct host *host, unsigned capabilities)
+{
+    struct strings names = {0};
+    EACH (manifest, host->manifests)
+        if ((capabilities & CAN_GRAPHICS) && manifest->kind == MANIFEST_VULKAN_ICD)
+            PUSH(names, path_name(manifest->library));
+    return names;
 }
 
 const char *pci_address(const char *text)

@@ -113,5 +113,7 @@ const struct node *host_node(const struct host *host, const char *path);
 const struct manifest *host_driver_manifest(const struct host *host, enum manifest_kind kind);
 /* The Vulkan version of NVIDIA's driver: its manifest's or, without one, the least that its branch gives. */
 const char *host_vulkan_version(const struct host *host);
+/* The SONAMEs that the host's Vulkan drivers need, if the capabilities include graphics. */
+struct strings host_vulkan_libraries(const struct host *host, unsigned capabilities);
 /* A PCI address in any of its spellings, as sysfs has it; or NULL. */
 const char *pci_address(const char *text);

@@ -14,6 +14,9 @@ struct toolchain {
     bool has_home, has_bin, has_include, has_lib64;
 };
 
+struct inspection;
+struct inspect_options;
+
 struct image {
     const char *library_dir; /* the loader's default folder */
     /* The image's loader cache as ldconfig would now make it, without our earlier entries. */
@@ -23,6 +26,7 @@ struct image {
     bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
     const char *cudnn_version;
     struct toolchain toolchain;
+    const struct inspection *inspection; /* NULL when it is off or did not finish */
 };
 
 struct image_options {
@@ -31,6 +35,8 @@ struct image_options {
     const char *cwd;
     unsigned capabilities; /* what is not needed for these is not read */
     bool cudnn;
+    const struct inspect_options *inspect; /* NULL to inspect nothing */
+    struct strings libraries_of_interest;  /* SONAMEs that the host could bring if the image lacks them */
     unsigned timeout_ms;
 };
 

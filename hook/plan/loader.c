@@ -15,7 +15,7 @@ enum {
 /* The host's driver wins over any copy, stub or leftover in the image. */
 static bool is_superseded(const struct draft *draft, const struct ldcache_entry *entry)
 {
-    if (entry->flags != PLATFORM_LDCACHE_FLAGS || !is_driver_library(entry->name))
+    if (!draft->libraries.entries.count || entry->flags != PLATFORM_LDCACHE_FLAGS || !is_driver_library(entry->name))
         return false;
     EACH (ours, draft->libraries.entries)
         if (equal(ours->name, entry->name))

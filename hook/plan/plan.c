@@ -36,14 +36,17 @@ static struct plan replace_links(const struct draft *draft)
 
 struct plan plan_make(const struct situation *situation, const struct verdict *verdict)
 {
-    if (!verdict->inject || situation->host->assumed)
+    const bool driver = !situation->request->served_elsewhere;
+    if (!verdict->inject || situation->host->assumed || (!driver && !verdict->toolkit))
         return (struct plan){0};
     struct draft draft = {.situation = situation, .verdict = verdict};
     PUSH(draft.mounts, {.kind = GRAFT_TMPFS, .path = PRIVATE_DIR});
-    draft_driver(&draft);
-    draft_manifests(&draft);
+    if (driver) {
+        draft_driver(&draft);
+        draft_manifests(&draft);
+        draft_devices(&draft);
+    }
     draft_toolkit(&draft);
-    draft_devices(&draft);
 
     struct plan plan = draft.mounts;
     append(&plan, replace_links(&draft));

@@ -16,7 +16,7 @@ bool wish_has(const struct wish *wish, const char *word)
     return false;
 }
 
-static struct wish from_variable(const struct container *container, const char *name)
+struct wish wish_from_variable(const struct container *container, const char *name)
 {
     const char *value = container_variable(container, name);
     return (struct wish){.source = value ? name : NULL, .words = split(value, SEPARATORS)};
@@ -47,11 +47,11 @@ static bool is_legacy(const struct container *container)
 }
 
 /* The Kubernetes device plugin's volume-mounts strategy. An image cannot declare a mount of the host's /dev/null. */
-static struct wish from_mounts(const struct container *container)
+struct wish wish_from_mounts(const struct container *container, const char *prefix)
 {
     struct wish wish = {0};
     EACH (mount, container->mounts) {
-        const char *id = after(mount->destination, DEVICE_MOUNTS "/");
+        const char *id = after(after(mount->destination, DEVICE_MOUNTS "/"), prefix);
         if (id && *id && equal(mount->source, "/dev/null") && !starts_with(id, "imex/") && !starts_with(id, "cdi/")) {
             wish.source = "the mounts under " DEVICE_MOUNTS;
             PUSH(wish.words, id);
@@ -64,12 +64,12 @@ static struct wish from_environment(const struct container *container, const str
 {
     struct wish wish = {0};
     EACH (name, settings->swarm_resources) {
-        const struct wish resource = from_variable(container, *name);
+        const struct wish resource = wish_from_variable(container, *name);
         wish.source = or_else(wish.source, resource.source);
         EACH (word, resource.words)
             PUSH(wish.words, *word);
     }
-    return wish.source ? wish : from_variable(container, "NVIDIA_VISIBLE_DEVICES");
+    return wish.source ? wish : wish_from_variable(container, "NVIDIA_VISIBLE_DEVICES");
 }
 
 static bool asks_for_devices(const struct wish *wish)
@@ -84,20 +84,27 @@ static void bar(struct request *request, struct wish *wish)
     *wish = (struct wish){0};
 }
 
+bool request_may_ask(const struct request *request)
+{
+    return request->container->privileged || request->settings->unprivileged_requests;
+}
+
 static void read_devices(struct request *request)
 {
     const struct container *container = request->container;
-    const bool may_ask = container->privileged || request->settings->unprivileged_requests;
     request->devices = own_wish(container, "GPU_HOOK_DEVICES", "gpu-hook.devices");
+    request->amd_devices = wish_from_variable(container, "AMD_VISIBLE_DEVICES");
+    if (!request_may_ask(request))
+        bar(request, &request->amd_devices);
     if (request->settings->volume_mount_requests)
-        request->grant = from_mounts(container);
+        request->grant = wish_from_mounts(container, "");
     if (request->grant.source)
         return;
 
     request->grant = from_environment(container, request->settings);
     if (!request->grant.source && !request->devices.source && request->legacy)
         request->grant = (struct wish){"CUDA_VERSION", split("all", ",")};
-    if (!may_ask) {
+    if (!request_may_ask(request)) {
         bar(request, &request->grant);
         bar(request, &request->devices);
     }
@@ -105,7 +112,7 @@ static void read_devices(struct request *request)
 
 static void read_capabilities(struct request *request)
 {
-    request->driver_capabilities = from_variable(request->container, "NVIDIA_DRIVER_CAPABILITIES");
+    request->driver_capabilities = wish_from_variable(request->container, "NVIDIA_DRIVER_CAPABILITIES");
     request->extra_capabilities = own_wish(request->container, "GPU_HOOK_CAPABILITIES", "gpu-hook.capabilities");
     request->default_to_all_capabilities = request->legacy && !request->driver_capabilities.source;
 }
@@ -161,6 +168,7 @@ struct request request_read(const struct container *container, const struct sett
                               .legacy = is_legacy(container)};
     read_devices(&request);
     read_capabilities(&request);
+    request.inspect = own_wish(container, "GPU_HOOK_INSPECT", "gpu-hook.inspect");
     if (request_wants_gpu(&request)) {
         read_nvidia_requirements(&request);
         read_own_requirements(&request);
@@ -171,7 +179,8 @@ struct request request_read(const struct container *container, const struct sett
 bool request_wants_gpu(const struct request *request)
 {
     return !wish_has(&request->devices, "void") &&
-           (asks_for_devices(&request->grant) || asks_for_devices(&request->devices));
+           (asks_for_devices(&request->grant) || asks_for_devices(&request->devices) ||
+            asks_for_devices(&request->amd_devices));
 }
 
 bool request_possible(const struct container *container)
@@ -183,6 +192,6 @@ bool request_possible(const struct container *container)
         if (strcasestr(*name, "GPU"))
             PUSH(open.swarm_resources, *name);
     const struct request request = request_read(container, &open);
-    const struct wish visible = from_variable(container, "NVIDIA_VISIBLE_DEVICES");
+    const struct wish visible = wish_from_variable(container, "NVIDIA_VISIBLE_DEVICES");
     return request_wants_gpu(&request) || asks_for_devices(&visible);
 }

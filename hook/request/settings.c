@@ -102,6 +102,23 @@ static bool read_refuse_or_warn(const json_t *value, void *field, struct error *
     return warn || equal_nocase(as_word(value), "refuse") || fail(error, "expected \"refuse\" or \"warn\"");
 }
 
+bool parse_inspect_policy(const char *text, enum policy *policy)
+{
+    static const char *const words[] = {[POLICY_OFF] = "off", [POLICY_WARN] = "warn", [POLICY_REFUSE] = "enforce"};
+    for (unsigned i = 0; i < COUNT(words); i++) {
+        if (equal_nocase(text, words[i])) {
+            *policy = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_inspect(const json_t *value, void *field, struct error *error)
+{
+    return parse_inspect_policy(as_word(value), field) || fail(error, "expected \"warn\", \"enforce\" or \"off\"");
+}
+
 #define KEY(name) #name, offsetof(struct settings, name)
 static const struct key {
     const char *name;
@@ -116,7 +133,13 @@ static const struct key {
     {KEY(swarm_resources), read_resources},
     {KEY(requirements), read_refuse_or_warn},
     {KEY(allow_disable_require), read_switch},
+    {KEY(inspect), read_inspect},
+    {KEY(load_modules), read_switch},
+    {KEY(forward_compat), read_switch},
+    {KEY(imex_requests), read_switch},
+    {KEY(require_isolation), read_switch},
     {KEY(probe_timeout_ms), read_number},
+    {KEY(inspect_timeout_ms), read_number},
     {KEY(image_timeout_ms), read_number},
     {KEY(log_file), read_path},
     {KEY(log_max_kib), read_number},
@@ -135,7 +158,12 @@ struct settings settings_default(void)
         .unprivileged_requests = true,
         .requirements = POLICY_REFUSE,
         .allow_disable_require = true,
+        .inspect = POLICY_WARN,
+        .load_modules = true,
+        .forward_compat = true,
+        .imex_requests = true,
         .probe_timeout_ms = 60000,
+        .inspect_timeout_ms = 500,
         .image_timeout_ms = 30000,
         .log_file = "/var/log/gpu-hook/log.jsonl",
         .log_max_kib = 2048,

@@ -22,13 +22,22 @@ struct settings {
     struct strings swarm_resources;
     enum policy requirements;
     bool allow_disable_require;
+    enum policy inspect; /* for a container that does not set GPU_HOOK_INSPECT; "enforce" binds every container */
+    bool load_modules;
+    bool forward_compat;
+    bool imex_requests;
+    bool require_isolation;
     unsigned probe_timeout_ms;
+    unsigned inspect_timeout_ms;
     unsigned image_timeout_ms;
     const char *log_file;
     unsigned log_max_kib;
     bool log_syslog;
     bool warn_in_container;
 };
+
+/* "off", "warn" or "enforce". */
+bool parse_inspect_policy(const char *text, enum policy *policy);
 
 struct settings settings_default(void);
 /* On failure `settings` holds the defaults, and the error has the form "file:line:column: cause". */

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "host/nodes.h"
+
 enum {
     SHORTEST_UUID_PREFIX = sizeof "GPU-12345678" - 1
 };
@@ -18,7 +20,7 @@ static bool names_gpu(const char *word, const struct gpu *gpu)
     if (parse_number(word, UINT_MAX, &index))
         return index == gpu->index;
     return (strlen(word) >= SHORTEST_UUID_PREFIX && after_nocase(gpu->uuid, word)) ||
-           equal(pci_address(word), gpu->pci);
+           equal(pci_address(word), gpu->pci) || equal(word, node_of_gpu(gpu));
 }
 
 static const char *valid_names(const struct host *host)

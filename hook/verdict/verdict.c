@@ -4,6 +4,7 @@
 #include "verdict/capabilities.h"
 #include "verdict/devices.h"
 #include "verdict/driver.h"
+#include "verdict/inferred.h"
 #include "verdict/nvcc.h"
 #include "verdict/requirements.h"
 #include "verdict/sm.h"
@@ -43,11 +44,13 @@ struct verdict verdict_reach(const struct situation *situation)
     if (!devices_any_granted(situation->request, &verdict.findings) ||
         !driver_judge(situation->host, &verdict.findings) || !devices_select(situation, &verdict))
         return verdict;
+    verdict.cuda_version = situation->host->cuda_version;
     driver_judge_parts(situation->host, &verdict);
     if (verdict.capabilities & CAN_NVCC)
         nvcc_choose(situation, &verdict);
     requirements_judge(situation, &verdict);
     sm_judge_declared(situation, &verdict);
+    inferred_judge(situation, &verdict);
     verdict.inject = !findings_refuse(verdict.findings);
     return verdict;
 }

@@ -15,7 +15,8 @@ struct verdict {
     struct findings findings;
     bool inject; /* false when refused, or when nothing is asked for */
     unsigned capabilities;
-    LIST(struct gpu) gpus;
+    LIST(struct gpu) gpus;         /* NVIDIA's */
+    const char *cuda_version;      /* of the libcuda that the container will load */
     const struct toolkit *toolkit; /* points into the host; NULL when none is to be mounted */
 };
 

@@ -7,7 +7,12 @@
 #include <unistd.h>
 
 #define STATE "/run/sim/nvml/"
-enum { MOST_GPUS = 128, INVALID = 2, NOT_LOADED = 9, LOST = 15 };
+enum {
+    MOST_GPUS = 128,
+    INVALID = 2,
+    NOT_LOADED = 9,
+    LOST = 15
+};
 
 struct device {
     unsigned minor, domain, bus, slot, brand, mib;

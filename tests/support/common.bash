@@ -2,7 +2,7 @@
 
 bats_require_minimum_version 1.5.0
 TESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-: "${BUILD:=$TESTS/../build}"
+: "${BUILD:=$TESTS/../build}" "${FIELD:=$BUILD/field}"
 : "${BATS_LIB_PATH:=/usr/lib/bats}"
 bats_load_library bats-support
 bats_load_library bats-assert
@@ -102,4 +102,9 @@ start_rootless() {
 make_library() {
     mkdir -p "$(dirname "$1")"
     cc -shared -fPIC ${2:+"-Wl,-soname,$2"} -o "$1" "$TESTS/sim/library.c"
+}
+
+# need_download NAME: skips the test unless tests/field/fetch has brought that.
+need_download() {
+    [[ -d $FIELD/$1 ]] || skip "$1 is not downloaded: \`make test-field\` fetches it (conda-forge needs micromamba)"
 }

@@ -64,7 +64,7 @@ static enum graft_result run_step(struct session *session, const struct graft_st
     case GRAFT_LINK:
         return graft_link(session, &place, step);
     case GRAFT_UNLINK:
-        return graft_unlink(session, &place, step);
+        return graft_unlink(&place, step);
     }
     return GRAFT_FAILED;
 }

@@ -15,7 +15,7 @@ SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -n
 .PHONY: demo test test-field test-real-driver test-gpu sim units sanitized-units lint typecheck
 .PRECIOUS: $(BUILD)/obj/%.o
 
-sim: $(BUILD)/gpu-hook $(SIM)
+sim: $(BUILD)/gpu-hook $(SIM) $(BUILD)/gpu/vulkan
 
 $(BUILD)/sim/libnvidia-ml.so.1: tests/sim/nvml.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
@@ -62,7 +62,11 @@ test-field: sim
 	tests/field/fetch $(FIELD) all
 	@tests/support/tally $(REAL_DRIVER_SUITE) 'DRIVER_TREE=$(FIELD)/driver-535 $(BATS) tests/field'
 
-test-gpu: $(BUILD)/gpu-hook
+$(BUILD)/gpu/%: tests/gpu/%.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(WARNINGS) $(CFLAGS) -o $@ $< -ldl
+
+test-gpu: $(BUILD)/gpu-hook $(BUILD)/sim/probe $(BUILD)/gpu/kernel $(BUILD)/gpu/vulkan
 	@tests/support/tally '$(ISOLATED) tests/gpu/run'
 
 lint:

@@ -34,21 +34,22 @@ struct mount_attributes {
 
 #define MOST_HEAP_BYTES (512 * MIB)
 
-static bool join_namespace(int process_fd, const char *name, struct error *error)
+/* Both are opened first: from inside the user namespace the container's process may be out of reach. */
+static bool join_namespaces(int process_fd, struct error *error)
 {
-    scoped_fd const int fd = openat(process_fd, format("ns/%s", name), O_RDONLY | O_CLOEXEC);
+    scoped_fd const int users = openat(process_fd, "ns/user", O_RDONLY | O_CLOEXEC);
+    scoped_fd const int mounts = openat(process_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
     struct stat theirs, ours;
-    if (fd < 0 || fstat(fd, &theirs) < 0 || stat(format("/proc/self/ns/%s", name), &ours) < 0)
-        return fail_errno(error, "cannot open the container's %s namespace", name);
-    return theirs.st_ino == ours.st_ino || setns(fd, 0) == 0 ||
-           fail_errno(error, "cannot join the container's %s namespace", name);
+    if (users < 0 || mounts < 0 || fstat(users, &theirs) < 0 || stat("/proc/self/ns/user", &ours) < 0 ||
+        (theirs.st_ino != ours.st_ino && setns(users, CLONE_NEWUSER) < 0) || setns(mounts, CLONE_NEWNS) < 0)
+        return fail_errno(error, "cannot join the container's namespaces");
+    return true;
 }
 
 /* Ends with the root as the working directory, in namespaces where this process may mount and chroot. */
 static bool reach_root(const struct sandbox *sandbox, struct error *error)
 {
-    if (sandbox->process_fd >= 0 &&
-        (!join_namespace(sandbox->process_fd, "user", error) || !join_namespace(sandbox->process_fd, "mnt", error)))
+    if (sandbox->process_fd >= 0 && !join_namespaces(sandbox->process_fd, error))
         return false;
     if (fchdir(sandbox->root_fd) < 0)
         return fail_errno(error, "cannot enter the root file system");

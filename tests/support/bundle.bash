@@ -43,6 +43,12 @@ volume() {
         '.mounts += [{type: "bind", source: $from, destination: $to, options: ["rbind", $option]}]'
 }
 
+# user_namespace FIRST-HOST-ID COUNT
+user_namespace() {
+    configure ".linux.namespaces += [{type: \"user\"}]
+        | .linux.uidMappings = [{containerID: 0, hostID: $1, size: $2}] | .linux.gidMappings = .linux.uidMappings"
+}
+
 # script SHELL-COMMAND: what the container runs.
 script() {
     # shellcheck disable=SC2016  # jq's variable

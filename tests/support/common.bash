@@ -71,12 +71,6 @@ show_proc_driver() {
         '.hooks.prestart |= [{path: "/bin/sh", args: ["sh", "-c", $script, $root], env: ["PATH=/usr/bin:/bin"]}] + .'
 }
 
-# user_namespace FIRST-HOST-ID COUNT
-user_namespace() {
-    configure ".linux.namespaces += [{type: \"user\"}]
-        | .linux.uidMappings = [{containerID: 0, hostID: $1, size: $2}] | .linux.gidMappings = .linux.uidMappings"
-}
-
 # Makes the ordinary user 4242, gives them the bundle, and defines as_user.
 go_rootless() {
     echo "alice:x:4242:4242::$WORK/alice:/bin/sh" >>/etc/passwd
@@ -107,4 +101,20 @@ make_library() {
 # need_download NAME: skips the test unless tests/field/fetch has brought that.
 need_download() {
     [[ -d $FIELD/$1 ]] || skip "$1 is not downloaded: \`make test-field\` fetches it (conda-forge needs micromamba)"
+}
+
+# eventually COMMAND...: for what another process is about to do.
+eventually() {
+    for _ in {1..300}; do
+        "$@" && return
+        sleep 0.1
+    done
+    fail "never became true: $*"
+}
+
+# A syslog daemon on the simulated host's /dev/log, writing to $WORK/syslog until the test ends.
+syslog_listen() {
+    busybox syslogd -n -O "$WORK/syslog" 3>&- &
+    HOST_PROCESSES+=($!)
+    eventually test -S /dev/log
 }

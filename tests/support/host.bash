@@ -27,15 +27,19 @@ private_dev() {
     mount --rbind $WORK/dev /dev
 }
 
-# A host with no GPU, whatever the machine has. Every change from here on is undone by host_end.
-host_begin() {
-    local top
+require_isolation() {
     if [[ -z ${ISOLATED_FROM-} || $ISOLATED_FROM == "$(readlink /proc/self/ns/mnt)" ]]; then
         echo "run this under tests/support/isolate, as make does" >&2
         return 1
     fi
+}
+
+# A host with no GPU, whatever the machine has. Every change from here on is undone by host_end.
+host_begin() {
+    local top
+    require_isolation
     mount -t tmpfs -o mode=755 run /run
-    HOST_MOUNTS=(/run)
+    HOST_MOUNTS=(/run) HOST_PROCESSES=()
     for top in usr etc var opt; do
         mkdir -p $WORK/overlay/$top/{upper,work}
         mount -t overlay -o "lowerdir=/$top,upperdir=$WORK/overlay/$top/upper,workdir=$WORK/overlay/$top/work" host /$top
@@ -43,7 +47,7 @@ host_begin() {
     done
     private_dev
     # A rootless container may mount procfs only while one with nothing covered exists.
-    mkdir $WORK/{proc,sys,no-toolkit}
+    mkdir $WORK/{proc,sys}
     mount -t proc proc $WORK/proc
     mount -t sysfs sysfs $WORK/sys
     mount -t tmpfs -o mode=755 driver /proc/driver
@@ -60,6 +64,7 @@ host_begin() {
 
 host_end() {
     local -i i
+    ((${#HOST_PROCESSES[@]} == 0)) || kill "${HOST_PROCESSES[@]}"
     for ((i = ${#HOST_MOUNTS[@]} - 1; i >= 0; i--)); do
         umount -l "${HOST_MOUNTS[i]}"
     done
@@ -194,4 +199,30 @@ toolkit_add() {
 settings() {
     mkdir -p /etc/gpu-hook
     printf '%s\n' "$1" >/etc/gpu-hook/config.json
+}
+
+has_real_gpu() {
+    [[ -e /proc/driver/nvidia/version || -e /dev/dxg ]]
+}
+
+# The machine's own GPU stack, with the hook's cache and log kept private.
+real_host_begin() {
+    local staged folder
+    require_isolation
+    staged=$(mktemp -d)
+    mount -t tmpfs -o mode=755 run "$staged"
+    for folder in /run/nvidia* /run/opengl-driver; do
+        [[ -d $folder ]] || continue
+        mkdir "$staged/${folder##*/}"
+        mount --rbind "$folder" "$staged/${folder##*/}"
+    done
+    mount --move "$staged" /run
+    rmdir "$staged"
+    mount -t tmpfs log /var/log
+    install -D "$BUILD/gpu-hook" $WORK/bin/gpu-hook
+    PATH=$WORK/bin:$PATH
+    # shellcheck disable=SC2034  # for bundle.bash
+    HOOK=$WORK/bin/gpu-hook
+    # shellcheck disable=SC2034
+    command -v runc >/dev/null || RUNTIME=$TESTS/gpu/bare-runtime
 }

@@ -1,0 +1,129 @@
+# Choosing and placing a toolkit. tests/field compiles with real ones.
+# shellcheck disable=SC2016  # containers expand the quoted scripts
+
+load ../support/common
+
+setup() {
+    host_begin
+    host_standard
+    bundle_new
+    ask NVIDIA_VISIBLE_DEVICES=0 GPU_HOOK_CAPABILITIES=nvcc
+    image_gcc 11
+}
+
+image_gcc() {
+    touch "$ROOTFS/usr/bin/$TRIPLET-gcc-$1" "$ROOTFS/usr/bin/g++"
+    ln -sf "$TRIPLET-gcc-$1" "$ROOTFS/usr/bin/gcc"
+}
+
+toolkits() {
+    for version; do toolkit_add "/usr/local/cuda-$version" "$version"; done
+}
+
+assert_nvcc() {
+    run -0 start /usr/local/cuda/bin/nvcc
+    assert_line --partial "release $1,"
+}
+
+@test "nvcc comes only on request, read-only, at /usr/local/cuda" {
+    toolkits 12.2
+    assert_nvcc 12.2
+    run -1 start 'touch /usr/local/cuda/x'
+    ask GPU_HOOK_CAPABILITIES= NVIDIA_DRIVER_CAPABILITIES=all
+    run -0 start 'ls -A /usr/local'
+    assert_output bin
+}
+
+@test "the newest toolkit that the driver fully supports is chosen" {
+    toolkits 11.8 12.1 12.6 13.0
+    assert_nvcc 12.1
+}
+
+@test "the image's CUDA decides between toolkits" {
+    toolkits 11.8 12.1 12.6
+    ask CUDA_VERSION=11.7.1 'NVIDIA_REQUIRE_CUDA=cuda>=11.7'
+    assert_nvcc 11.8
+    ask CUDA_VERSION=12.6.3
+    assert_nvcc 12.6
+}
+
+@test "a toolkit that knows the GPU is chosen" {
+    toolkits 11.8 12.1
+    gpu_add 2 0000:81:00.0 "Tesla K80" tesla 3.7 11441
+    ask NVIDIA_VISIBLE_DEVICES=2
+    assert_nvcc 11.8
+}
+
+@test "a requirement asks for nvcc and picks the toolkit, or refuses with those there are" {
+    toolkits 11.8 12.1
+    ask GPU_HOOK_CAPABILITIES= 'GPU_HOOK_REQUIRE=nvcc>=12.4'
+    assert_refused require-nvcc "11.8.1 in /usr/local/cuda-11.8, 12.1.1 in /usr/local/cuda-12.1"
+    ask 'GPU_HOOK_REQUIRE=nvcc=11.8'
+    assert_nvcc 11.8
+}
+
+@test "a host with no toolkit refuses, and notices one that is then installed" {
+    assert_refused nvcc-missing "the host has no CUDA toolkit"
+    toolkits 12.2
+    assert_nvcc 12.2
+}
+
+@test "toolkit_paths replaces the search, and never offers all of /usr/local" {
+    toolkit_add /usr/local 12.2
+    toolkit_add /opt/sdk/one 12.0
+    toolkits 12.1
+    settings '{"toolkit_paths": ["/usr/local", "/opt/sdk/*"]}'
+    assert_equal "$(gpu-hook info --json | jq -r '.toolkits[].path')" /opt/sdk/one
+}
+
+@test "a runtime image keeps its files and gains the rest" {
+    toolkits 12.2
+    home=$ROOTFS/usr/local/cuda-12.1
+    make_library "$home/lib64/libcudart.so.12.1.105" libcudart.so.12
+    make_library /usr/local/cuda-12.2/lib64/libcudart.so.12.2.140 libcudart.so.12
+    mkdir "$home"/{include,bin} "$ROOTFS/etc/alternatives"
+    echo "the image's" | tee "$home/include/nvToolsExt.h" >"$home/bin/ptxas"
+    ln -s /usr/local/cuda-12.1 "$ROOTFS/etc/alternatives/cuda"
+    ln -s /etc/alternatives/cuda "$ROOTFS/usr/local/cuda"
+    before=$(find "$home" -not -type d | sort)
+    assert_nvcc 12.2
+    run -0 start 'cd /usr/local/cuda; cat include/* bin/ptxas; echo include/* lib64/*; test -e nvvm/bin/cicc'
+    assert_output "the image's
+the image's
+include/cuda_runtime.h include/nvToolsExt.h lib64/libcudart.so.12.1.105 lib64/libcudart_static.a"
+    ask GPU_HOOK_CAPABILITIES=
+    assert_served
+    assert_equal "$(find "$home" -not -type d | sort)" "$before"
+}
+
+@test "an image's own nvcc is kept, and is what a requirement is held against" {
+    toolkits 12.2
+    toolkit_add "$ROOTFS/usr/local/cuda" 11.8
+    assert_nvcc 11.8
+    ask 'GPU_HOOK_REQUIRE=nvcc>=12'
+    assert_refused require-nvcc "the image's own nvcc 11.8"
+}
+
+@test "nvcc joins PATH only where that cannot mislead PyTorch about CUDA_HOME" {
+    toolkits 12.2
+    run ! start 'which nvcc'
+    ask CUDA_HOME=/usr/local/cuda
+    run -0 start nvcc
+    assert_output --partial "release 12.2"
+}
+
+@test "an image with no gcc, or too new a one, is warned" {
+    toolkits 12.2
+    image_gcc 14
+    run -0 start
+    assert_line "gpu-hook: warning: nvcc 12.2.1 rejects the image's gcc 14"
+    rm "$ROOTFS/usr/bin/g++"
+    run -0 start
+    assert_line --partial "the image has no gcc and g++"
+}
+
+@test "a toolkit too new for the driver is given with a warning" {
+    toolkits 13.0
+    assert_nvcc 13.0
+    assert_line --partial "makes programs that driver $DRIVER_VERSION cannot run"
+}

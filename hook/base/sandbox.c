@@ -120,20 +120,23 @@ static bool limit_memory(struct error *error)
     return setrlimit(RLIMIT_DATA, &limit) == 0 || fail_errno(error, "cannot limit memory");
 }
 
-static bool limit_system_calls(struct error *error)
+static bool limit_system_calls(bool paths, struct error *error)
 {
     static const int allowed[] = {
-        SCMP_SYS(read),     SCMP_SYS(pread64),    SCMP_SYS(write),         SCMP_SYS(close),      SCMP_SYS(lseek),
-        SCMP_SYS(stat),     SCMP_SYS(lstat),      SCMP_SYS(fstat),         SCMP_SYS(newfstatat), SCMP_SYS(getdents64),
-        SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(fadvise64),     SCMP_SYS(getcwd),     SCMP_SYS(brk),
-        SCMP_SYS(munmap),   SCMP_SYS(mremap),     SCMP_SYS(clock_gettime), SCMP_SYS(exit_group),
+        SCMP_SYS(read),   SCMP_SYS(pread64),    SCMP_SYS(write),         SCMP_SYS(close), SCMP_SYS(lseek),
+        SCMP_SYS(fstat),  SCMP_SYS(newfstatat), SCMP_SYS(fadvise64),     SCMP_SYS(brk),   SCMP_SYS(munmap),
+        SCMP_SYS(mremap), SCMP_SYS(exit_group), SCMP_SYS(clock_gettime),
     };
+    static const int on_paths[] = {SCMP_SYS(stat),     SCMP_SYS(lstat),      SCMP_SYS(getdents64),
+                                   SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(getcwd)};
     const scmp_datum_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
     scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
     int result = 0;
     for (size_t i = 0; !result && i < COUNT(allowed); i++)
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
-    if (!result)
+    for (size_t i = 0; !result && paths && i < COUNT(on_paths); i++)
+        result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, on_paths[i], 0);
+    if (!result && paths)
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1, SCMP_A2(SCMP_CMP_MASKED_EQ, writing, 0));
     if (!result)
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 1, SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0));
@@ -155,5 +158,10 @@ bool sandbox_enter(const struct sandbox *sandbox, struct error *error)
     close_fd(&sandbox->process_fd);
     return make_root_inert(error) && (chroot(".") == 0 || fail_errno(error, "cannot change root")) &&
            (!change_user || become_user(&sandbox->user, error)) && limit_memory(error) && drop_capabilities(error) &&
-           limit_system_calls(error);
+           limit_system_calls(true, error);
+}
+
+bool sandbox_enter_bare(struct error *error)
+{
+    return limit_memory(error) && drop_capabilities(error) && limit_system_calls(false, error);
 }

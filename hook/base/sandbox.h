@@ -21,3 +21,5 @@ struct sandbox {
 /* Closes both descriptors. Afterwards every path resolves inside the root, nothing can be written, executed or opened
  * as a device, the process has no capability, and only the system calls that read files work. */
 bool sandbox_enter(const struct sandbox *sandbox, struct error *error);
+/* For work on descriptors that are already open: nothing more can be opened. Any user can enter it. */
+bool sandbox_enter_bare(struct error *error);

@@ -26,7 +26,7 @@ struct image {
     bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
     const char *cudnn_version;
     struct toolchain toolchain;
-    const struct inspection *inspection; /* NULL when it is off or did not finish */
+    const struct inspection *inspection; /* NULL when it is off */
 };
 
 struct image_options {

@@ -98,7 +98,7 @@ static bool is_terminal(dev_t device)
 }
 
 /* Opened anew, so that O_NONBLOCK is ours alone. In a plain file the container would overwrite the text. */
-static void to_container(pid_t pid, const char *text)
+static void to_process(pid_t pid, const char *text)
 {
     scoped_fd const int stream = open(format("/proc/%d/fd/2", pid), O_PATH | O_CLOEXEC);
     struct stat status;
@@ -117,10 +117,17 @@ void report_start(const struct container *container, const struct settings *sett
     signal(SIGTTOU, SIG_IGN);
     json_t *list = findings_to_json(findings);
     const char *id = printable(container->id, MOST_ID);
-    fputs(findings_text(list, stderr), stderr);
+    const char *text = findings_text(list, NULL);
+    const bool refused = findings_refuse(findings);
+    const bool relayed =
+        refused && container->relay && file_replace(container->relay, text, strlen(text), 0600, &(struct error){0});
+    if (!relayed)
+        fputs(findings_text(list, stderr), stderr);
     to_log(id, settings, list);
-    if (container->pid && (findings_refuse(findings) ? container->runtime_hides_stderr : settings->warn_in_container))
-        to_container(container->pid, findings_text(list, NULL));
+    if (refused && container->caller)
+        to_process(container->caller, text);
+    else if (container->pid && !relayed && (refused ? container->runtime_hides_stderr : settings->warn_in_container))
+        to_process(container->pid, text);
     if (settings->log_syslog)
         to_syslog(id, list);
 }

@@ -16,6 +16,8 @@ struct container {
     const char *id;
     pid_t pid;                 /* 0 when nothing runs */
     bool runtime_hides_stderr; /* crun drops what a hook prints */
+    const char *relay;         /* the file through which `gpu-hook runtime` passes a refusal on, or NULL */
+    pid_t caller;              /* the engine's own process, when a refusal can be shown only on its stderr; or 0 */
     const char *rootfs;        /* absolute; NULL when the config has none */
     const char *mount_label;   /* may be NULL */
     struct strings env;        /* NAME=value */

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/version.h"
+#include "request/cdi_grant.h"
 
 #define DEVICE_MOUNTS "/var/run/nvidia-container-devices"
 #define SEPARATORS ",;" BLANKS
@@ -96,7 +97,12 @@ static void read_devices(struct request *request)
     request->amd_devices = wish_from_variable(container, "AMD_VISIBLE_DEVICES");
     if (!request_may_ask(request))
         bar(request, &request->amd_devices);
-    if (request->settings->volume_mount_requests)
+    request->grant = cdi_foreign_grant(container);
+    request->served_elsewhere = request->grant.source;
+    if (!request->grant.source)
+        request->grant = cdi_grant(container);
+    request->through_cdi = request->grant.source;
+    if (!request->grant.source && request->settings->volume_mount_requests)
         request->grant = wish_from_mounts(container, "");
     if (request->grant.source)
         return;
@@ -112,9 +118,11 @@ static void read_devices(struct request *request)
 
 static void read_capabilities(struct request *request)
 {
-    request->driver_capabilities = wish_from_variable(request->container, "NVIDIA_DRIVER_CAPABILITIES");
+    if (!request->through_cdi)
+        request->driver_capabilities = wish_from_variable(request->container, "NVIDIA_DRIVER_CAPABILITIES");
     request->extra_capabilities = own_wish(request->container, "GPU_HOOK_CAPABILITIES", "gpu-hook.capabilities");
-    request->default_to_all_capabilities = request->legacy && !request->driver_capabilities.source;
+    request->default_to_all_capabilities =
+        request->through_cdi || (request->legacy && !request->driver_capabilities.source);
 }
 
 /* Exactly the words that Go's ParseBool takes for true, so that an image is judged as NVIDIA's hook judges it. */
@@ -183,8 +191,17 @@ bool request_wants_gpu(const struct request *request)
             asks_for_devices(&request->amd_devices));
 }
 
+/* It gets the pod's annotations, and runs nothing of the user's. */
+static bool is_pod_sandbox(const struct container *container)
+{
+    return equal(container_annotation(container, "io.kubernetes.cri.container-type"), "sandbox") ||
+           equal(container_annotation(container, "io.kubernetes.cri-o.ContainerType"), "sandbox");
+}
+
 bool request_possible(const struct container *container)
 {
+    if (is_pod_sandbox(container))
+        return false;
     struct settings open = settings_default();
     open.volume_mount_requests = true;
     const struct strings resources = container_variables(container, "DOCKER_RESOURCE_");

@@ -25,6 +25,7 @@ struct request {
     struct wish grant;   /* the engine's NVIDIA devices: the most that the container can get */
     struct wish devices; /* GPU_HOOK_DEVICES */
     struct wish amd_devices;
+    bool through_cdi;       /* the grant is CDI devices, which bring every driver capability */
     bool served_elsewhere;  /* NVIDIA's own CDI edits are in the spec: judge, but add no driver file or node */
     struct strings ignored; /* sources of devices that the settings bar from this container */
 

@@ -1,0 +1,9 @@
+/* The step that `runtime` and `precreate` share. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* `*edited` is the spec with what a GPU request needs added, or NULL when it asks for nothing and must stay as it is.
+ * Judging is left to the hook, which sees the container's mounts and can be heard. `option` is for it, or NULL. */
+bool spec_edit(struct bytes text, const char *bundle, const char *option, const char **edited, struct error *error);

@@ -1,0 +1,31 @@
+/* The names under which engines know this program, and where programs and daemons are on this host. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/text.h"
+
+/* Docker's --gpus runs whatever has this name on the daemon's PATH. */
+#define NVIDIA_HOOK "nvidia-container-runtime-hook"
+/* gpu-hook-runc and gpu-hook-crun are links to this program that act as `gpu-hook runtime`. */
+#define WRAPPER_PREFIX "gpu-hook-"
+/* What systemd gives a service. */
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+const char *program_self(void);
+bool program_is_self(const char *path);
+/* Every executable of that name in the absolute folders of `search`, in order. */
+struct strings programs_in(const char *search, const char *name);
+/* The first on PATH, or else on SYSTEM_PATH; NULL when there is none. */
+const char *program_find(const char *name);
+
+struct daemon {
+    pid_t pid;
+    double started; /* seconds since the epoch */
+    struct strings args, env;
+};
+
+/* The first running process whose program has that name. Its environment is empty unless we may read it. */
+bool daemon_find(const char *name, struct daemon *daemon);
+/* What follows `prefix` in the last item that starts with it, or NULL. */
+const char *last_after(struct strings items, const char *prefix);

@@ -1,0 +1,140 @@
+#include "engine/systemd.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/user.h"
+
+/* Root's direct line to the manager, which needs no D-Bus daemon. */
+#define MANAGER_SOCKET "/run/systemd/private"
+#define SERVICE "org.freedesktop.systemd1"
+#define MANAGER_PATH "/org/freedesktop/systemd1"
+
+struct sd_bus;
+struct sd_bus_error;
+struct sd_bus_message;
+
+/* As sd-bus(3) declares them. Each returns a negative errno on failure. */
+struct bus_calls {
+    int (*new)(struct sd_bus **bus);
+    int (*set_address)(struct sd_bus *bus, const char *address);
+    int (*start)(struct sd_bus *bus);
+    int (*path_encode)(const char *prefix, const char *name, char **path);
+    int (*get_property_string)(struct sd_bus *bus, const char *service, const char *path, const char *interface,
+                               const char *member, struct sd_bus_error *error, char **value);
+    int (*message_new_method_call)(struct sd_bus *bus, struct sd_bus_message **message, const char *service,
+                                   const char *path, const char *interface, const char *member);
+    int (*message_append)(struct sd_bus_message *message, const char *types, ...);
+    int (*message_open_container)(struct sd_bus_message *message, char type, const char *contents);
+    int (*message_close_container)(struct sd_bus_message *message);
+    int (*call)(struct sd_bus *bus, struct sd_bus_message *message, uint64_t microseconds, struct sd_bus_error *error,
+                struct sd_bus_message **reply);
+};
+
+#define LOAD(name) (*(void **)&sd->name = dlsym(library, "sd_bus_" #name))
+
+static bool load(struct bus_calls *sd, struct error *error)
+{
+    void *library = dlopen("libsystemd.so.0", RTLD_NOW);
+    return (library && LOAD(new) && LOAD(set_address) && LOAD(start) && LOAD(path_encode) &&
+            LOAD(get_property_string) && LOAD(message_new_method_call) && LOAD(message_append) &&
+            LOAD(message_open_container) && LOAD(message_close_container) && LOAD(call)) ||
+           fail(error, "%s", dlerror());
+}
+
+static bool ok(int result)
+{
+    errno = result < 0 ? -result : 0;
+    return result >= 0;
+}
+
+/* systemd takes only paths under /dev, and before version 240 only those that exist. */
+static const char *unit_path(const struct graft_step *node)
+{
+    return starts_with(node->source, "/dev/") ? node->source
+                                              : format("/dev/char/%u:%u", major(node->device), minor(node->device));
+}
+
+static bool append_devices(const struct bus_calls *sd, struct sd_bus *bus, const char *scope, struct strings paths)
+{
+    static const struct {
+        char type;
+        const char *contents;
+    } inner[] = {{'v', "a(ss)"}, {'a', "(ss)"}};
+    struct sd_bus_message *message = NULL;
+    bool fine =
+        ok(sd->message_new_method_call(bus, &message, SERVICE, MANAGER_PATH, SERVICE ".Manager",
+                                       "SetUnitProperties")) &&
+        ok(sd->message_append(message, "sb", scope, true)) && ok(sd->message_open_container(message, 'a', "(sv)")) &&
+        ok(sd->message_open_container(message, 'r', "sv")) && ok(sd->message_append(message, "s", "DeviceAllow"));
+    EACH_IN_ARRAY (level, inner)
+        fine = fine && ok(sd->message_open_container(message, level->type, level->contents));
+    EACH (path, paths)
+        fine = fine && ok(sd->message_append(message, "(ss)", *path, "rw"));
+    for (size_t open = 2 + COUNT(inner); open > 0; open--)
+        fine = fine && ok(sd->message_close_container(message));
+    return fine && ok(sd->call(bus, message, 0, NULL, NULL));
+}
+
+static bool tell(const char *scope, struct strings paths, struct error *error)
+{
+    struct bus_calls sd;
+    struct sd_bus *bus = NULL;
+    char *object = NULL, *policy = NULL;
+    if (!load(&sd, error))
+        return false;
+    if (!ok(sd.new(&bus)) || !ok(sd.set_address(bus, "unix:path=" MANAGER_SOCKET)) || !ok(sd.start(bus)) ||
+        !ok(sd.path_encode(MANAGER_PATH "/unit", scope, &object)) ||
+        !ok(sd.get_property_string(bus, SERVICE, object, SERVICE ".Scope", "DevicePolicy", NULL, &policy)))
+        return fail_errno(error, "cannot ask systemd about %s", scope);
+    /* Under "auto" systemd bars nothing, until a first entry makes it bar everything else. */
+    return equal(policy, "auto") || append_devices(&sd, bus, scope, paths) ||
+           fail_errno(error, "cannot add to the DeviceAllow of %s", scope);
+}
+
+/* On a hybrid host the v1 controller is the one that counts. */
+static const char *device_cgroup(const char *membership)
+{
+    const char *unified = NULL;
+    const struct strings lines = split(membership, "\n");
+    EACH (line, lines) {
+        const char *path = strstr(*line, ":/");
+        if (path && strings_contain(split(copy_part(*line, (size_t)(path - *line)), ":,"), "devices"))
+            return path + 1;
+        unified = or_else(after(*line, "0::"), unified);
+    }
+    return or_else(unified, "/");
+}
+
+const char *systemd_scope(const char *theirs, const char *ours)
+{
+    const char *path = device_cgroup(theirs);
+    /* crun puts the container one level beneath its scope. */
+    path = ends_with(path, ".scope") ? path : path_parent(path);
+    return ends_with(path, ".scope") && !path_within(device_cgroup(ours), path) ? path_name(path) : NULL;
+}
+
+void systemd_allow_devices(const struct container *container, const struct plan *plan, struct findings *findings)
+{
+    if (access(MANAGER_SOCKET, F_OK) < 0 || geteuid() != 0 || user_state_dir())
+        return;
+    struct strings paths = {0}, flags = {0};
+    EACH (step, *plan) {
+        if (step->kind == GRAFT_NODE) {
+            PUSH(paths, unit_path(step));
+            PUSH(flags, format("--device %s", step->path));
+        }
+    }
+    const char *scope = systemd_scope(file_text(format("/proc/%d/cgroup", container->pid), 64 * KIB),
+                                      file_text("/proc/self/cgroup", 64 * KIB));
+    struct error error;
+    if (paths.count && scope && !tell(scope, paths, &error))
+        findings_add(findings, (struct finding){"reload-unsafe", SEVERITY_WARNING,
+                                                "the container may lose its GPU at the next `systemctl daemon-reload`",
+                                                "the GPU's nodes in the DeviceAllow of its systemd scope",
+                                                error.message, format("start it with %s", join(flags, " "))});
+}

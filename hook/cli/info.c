@@ -1,20 +1,37 @@
 /* Shows the host's GPU stack. */
+#include <string.h>
+
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/host_view.h"
 #include "cli/report.h"
+#include "engine/kubernetes.h"
 #include "host/saved.h"
 #include "verdict/driver.h"
+
+static bool write_labels(const char *path, const char *text, struct error *error)
+{
+    if (!equal(path, "-"))
+        return directory_make(path_parent(path), 0755, error) && file_replace(path, text, strlen(text), 0644, error);
+    fputs(text, stdout);
+    return true;
+}
 
 static enum status run(const struct invocation *invocation)
 {
     struct error error;
     struct settings settings;
+    const char *labels = option_value(invocation, "labels");
+    if (labels && option_value(invocation, "json"))
+        return command_misused(invocation->command, "give --json or --labels, not both");
     if (!command_settings(invocation, &settings, &error))
         return command_failed(&error);
     const struct host host = probe_host(&settings, NULL);
+    if (labels && !write_labels(labels, kubernetes_labels(&host), &error))
+        return command_failed(&error);
     if (option_value(invocation, "json"))
         print_json(host_to_json(&host));
-    else
+    else if (!labels)
         print_host(&host);
 
     struct findings findings = {0};
@@ -28,6 +45,8 @@ static enum status run(const struct invocation *invocation)
 
 COMMAND(.name = "info", .operands = "", .summary = "Shows the host's GPUs, driver, toolkits and Vulkan drivers",
         .options = (const struct option_spec[]){{"json", NULL, "print a saved host, for `check --host`"},
+                                                {"labels", "FILE",
+                                                 "write Node Feature Discovery labels to FILE, or print them for -"},
                                                 {OPTION_CONFIG},
                                                 {0}},
         .run = run);

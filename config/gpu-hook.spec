@@ -1,0 +1,48 @@
+Name:           gpu-hook
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        OCI hook that gives containers the host's GPU stack
+License:        LicenseRef-Not-Chosen
+Source0:        %{name}-%{version}.tar.gz
+ExclusiveArch:  x86_64 aarch64
+
+BuildRequires:  gcc
+BuildRequires:  make
+BuildRequires:  pkgconfig(jansson)
+BuildRequires:  pkgconfig(libcap)
+BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libseccomp)
+
+%description
+When a container asks for a GPU, gpu-hook checks what the image needs against
+what the host has. It then adds the driver, the device nodes and, on request,
+a CUDA toolkit; or it refuses, and says how to fix the problem.
+
+It works with Docker, Podman, containerd and CRI-O. Installing it changes no
+engine: run "gpu-hook setup ENGINE".
+
+%prep
+%autosetup
+
+%build
+%set_build_flags
+%make_build
+
+%install
+%make_install PREFIX=%{_prefix}
+
+%preun
+if [ "$1" -eq 0 ]; then
+    %{_bindir}/gpu-hook setup --undo all
+fi
+
+%files
+%doc docs/*.md
+%{_bindir}/gpu-hook*
+%{_datadir}/gpu-hook/
+%{_datadir}/bash-completion/completions/gpu-hook
+%{_datadir}/zsh/site-functions/_gpu-hook
+%{_mandir}/man1/gpu-hook*.1*
+%{_prefix}/lib/systemd/system/gpu-hook-cdi.service
+%{_prefix}/lib/systemd/system/multi-user.target.wants/gpu-hook-cdi.service
+%{_prefix}/lib/udev/rules.d/90-gpu-hook.rules

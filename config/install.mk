@@ -1,0 +1,58 @@
+# Installation and packages. docs/packaging.md lists the files.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+# The manual pages are made from the program's own help, so a cross build names a program that runs here.
+NATIVE ?= $(BUILD)/gpu-hook
+VERSION := $(shell sed -n 's/.*PROGRAM_VERSION "\(.*\)"/\1/p' hook/cli/command.h)
+WRAPPERS := gpu-hook-runc gpu-hook-crun
+SOURCE_FILES := Makefile $(wildcard README.md) hook libmount config docs examples tests
+
+.PHONY: install uninstall dist deb rpm
+
+$(BUILD)/man/gpu-hook.1: $(NATIVE) config/make-manual config/manual.roff
+	config/make-manual $(NATIVE) $(@D)
+
+install: $(BUILD)/gpu-hook $(BUILD)/man/gpu-hook.1
+	install -D -m 755 $(BUILD)/gpu-hook "$(DESTDIR)$(BINDIR)/gpu-hook"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(BUILD)/man/*.1
+	for name in $(WRAPPERS); do \
+		ln -sf gpu-hook "$(DESTDIR)$(BINDIR)/$$name" && \
+		ln -sf gpu-hook-runtime.1 "$(DESTDIR)$(DATADIR)/man/man1/$$name.1" || exit; \
+	done
+	install -D -m 644 config/config.json "$(DESTDIR)$(DATADIR)/gpu-hook/config.json"
+	install -D -m 644 config/completions/gpu-hook.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpu-hook"
+	install -D -m 644 config/completions/gpu-hook.zsh "$(DESTDIR)$(ZSHDIR)/_gpu-hook"
+	install -D -m 644 config/gpu-hook.rules "$(DESTDIR)$(UDEVDIR)/90-gpu-hook.rules"
+	sed 's|@BINDIR@|$(BINDIR)|' config/gpu-hook-cdi.service | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/gpu-hook-cdi.service"
+	install -d "$(DESTDIR)$(UNITDIR)/multi-user.target.wants"
+	ln -sf ../gpu-hook-cdi.service "$(DESTDIR)$(UNITDIR)/multi-user.target.wants/"
+
+# No engine may be left pointing at the program. A staged tree has no engines.
+uninstall:
+	$(if $(DESTDIR),,if grep -rqsF '$(BINDIR)/gpu-hook' /etc/gpu-hook/setup; then "$(BINDIR)/gpu-hook" setup --undo all; fi)
+	$(RM) $(foreach name,gpu-hook $(WRAPPERS),"$(DESTDIR)$(BINDIR)/$(name)") \
+		"$(DESTDIR)$(DATADIR)"/man/man1/gpu-hook*.1 "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpu-hook" \
+		"$(DESTDIR)$(ZSHDIR)/_gpu-hook" "$(DESTDIR)$(UDEVDIR)/90-gpu-hook.rules" \
+		"$(DESTDIR)$(UNITDIR)/gpu-hook-cdi.service" "$(DESTDIR)$(UNITDIR)/multi-user.target.wants/gpu-hook-cdi.service"
+	$(RM) -r "$(DESTDIR)$(DATADIR)/gpu-hook"
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/gpu-hook-$(VERSION).tar.gz --owner=0 --group=0 --transform 's|^|gpu-hook-$(VERSION)/|S' $(SOURCE_FILES)
+
+# Each is built in a copy of the sources, with the distribution's flags and none of this make's.
+deb: dist
+	$(RM) -r $(BUILD)/deb
+	mkdir $(BUILD)/deb
+	tar -C $(BUILD)/deb -xf $(BUILD)/gpu-hook-$(VERSION).tar.gz
+	cd $(BUILD)/deb/gpu-hook-$(VERSION) && cp -r config/debian . && chmod +x debian/rules && \
+		env -u MAKEFLAGS -u BUILD -u PREFIX -u DESTDIR dpkg-buildpackage --build=binary --no-sign
+	mv $(BUILD)/deb/gpu-hook_*.deb $(BUILD)/
+
+rpm: dist
+	env -u MAKEFLAGS -u BUILD rpmbuild -tb $(RPMFLAGS) --define '_topdir $(abspath $(BUILD))/rpm' $(BUILD)/gpu-hook-$(VERSION).tar.gz

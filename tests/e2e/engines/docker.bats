@@ -1,0 +1,151 @@
+# A real Docker daemon, wired by `gpu-hook setup docker`.
+
+load ../../support/common
+load ../../support/engines
+
+setup() {
+    host_begin
+    host_standard
+    docker_install
+}
+
+# report DOCKER-OPTION...
+report() {
+    run docker run --rm "$@" "$IMAGE" sh -c "$REPORT"
+}
+
+@test "Docker's --gpus gives all GPUs, a count or a named one, and shows a refusal" {
+    gpu-hook setup docker
+    docker_start
+    run "$EXAMPLES/docker/run" "$IMAGE" sh -c "$REPORT"
+    assert_gpus 0 1
+    report --gpus device=1
+    assert_gpus 0
+    report --gpus 1 --env NVIDIA_VISIBLE_DEVICES=all
+    assert_gpus 1
+    report --gpus all --env "$TOO_NEW"
+    assert_too_new
+    report
+    assert_no_gpu
+    assert_equal "$(doctor_ids)" ""
+}
+
+@test "Compose's device reservations are served and refused" {
+    gpu-hook setup docker
+    docker_start
+    export IMAGE
+    run docker compose --progress quiet -f "$EXAMPLES/docker/compose.yaml" run --rm -T worker sh -c "$REPORT"
+    assert_gpus 1
+    REQUIRE='cuda>=12.8' run docker compose -f "$EXAMPLES/docker/compose.yaml" run --rm -T worker sh -c "$REPORT"
+    assert_too_new
+}
+
+@test "--runtime serves by variable under our name and NVIDIA's, and plain nvcc works" {
+    toolkit_add /usr/local/cuda-12.2 12.2.140
+    gpu-hook setup docker
+    docker_start
+    report --runtime nvidia --env NVIDIA_VISIBLE_DEVICES=1
+    assert_gpus 0
+    report --runtime gpu-hook --gpus all --env "$TOO_NEW"
+    assert_too_new
+    assert_line --partial '  fix   install driver 570.26 or later'
+    report --runtime gpu-hook
+    assert_no_gpu
+    run "$EXAMPLES/docker/nvcc" "$IMAGE" --version
+    assert_success
+    assert_output --partial 'release 12.2'
+}
+
+@test "Docker shows a refusal when the runtime is crun" {
+    mkdir /etc/docker
+    echo '{"default-runtime": "crun", "runtimes": {"crun": {"path": "/usr/bin/crun"}}}' >/etc/docker/daemon.json
+    gpu-hook setup --default docker
+    docker_start
+    run docker info --format '{{.DefaultRuntime}} {{(index .Runtimes "gpu-hook").Path}}'
+    assert_output 'gpu-hook /usr/local/bin/gpu-hook-crun'
+    report --gpus device=0
+    assert_gpus 1
+    run docker run --detach --gpus all --env "$TOO_NEW" "$IMAGE" true
+    assert_too_new
+}
+
+@test "Docker's CDI devices add up, are judged, and outrank the image's variable" {
+    gpu-hook setup docker
+    docker_start
+    report --device nvidia.com/gpu=0 --env NVIDIA_VISIBLE_DEVICES=all
+    assert_gpus 1
+    report --device nvidia.com/gpu=0 --device "nvidia.com/gpu=$(gpu_uuid 0)"
+    assert_gpus 0 1
+    report --device nvidia.com/gpu=all --env "$TOO_NEW"
+    assert_too_new
+    report --device nvidia.com/gpu=0 --env GPU_HOOK_DEVICES=1
+    assert_failure
+    assert_output --partial 'which the engine did not grant'
+}
+
+@test "a container keeps its GPU across docker update and a restart" {
+    gpu-hook setup docker
+    docker_start
+    docker run --detach --name job --gpus device=1 --stop-timeout 0 "$IMAGE" sleep 1000
+    docker update --cpu-shares 512 job
+    run docker exec job sh -c "$REPORT"
+    assert_gpus 0
+    docker restart job
+    run docker exec job sh -c "$REPORT"
+    assert_gpus 0
+}
+
+@test "doctor spots a daemon that is older than the set-up, and one that cannot see the hook" {
+    docker_start
+    gpu-hook setup docker
+    report --gpus all
+    assert_output --partial 'could not select device driver'
+    run gpu-hook doctor
+    assert_failure 1
+    assert_line --partial 'dockerd was started before'
+    assert_line "  fix   run \`systemctl restart docker\`"
+
+    daemons_stop
+    PATH=/usr/sbin:/usr/bin docker_start
+    report --gpus all
+    assert_output --partial 'could not select device driver'
+    assert_equal "$(doctor_ids)" daemon-cannot-see-hook
+}
+
+@test "beside NVIDIA's toolkit --gpus stays with it until --replace, and its files are never touched" {
+    nvidia_toolkit_install
+    before=$(cat /usr/bin/nvidia-container-runtime-hook)
+    run gpu-hook setup docker
+    assert_failure 1
+    assert_output --partial 'runs /usr/bin/nvidia-container-runtime-hook, not gpu-hook'
+    assert_output --partial 'gpu-hook setup --replace docker'
+    docker_start
+    report --gpus all
+    assert_output --partial 'the other toolkit ran'
+    report --gpus all --runtime gpu-hook
+    assert_gpus 0 1
+
+    daemons_stop
+    gpu-hook setup --replace docker
+    docker_start
+    report --gpus all
+    assert_gpus 0 1
+    gpu-hook setup --undo docker
+    assert_equal "$(command -v nvidia-container-runtime-hook)" /usr/bin/nvidia-container-runtime-hook
+    assert_equal "$(cat /usr/bin/nvidia-container-runtime-hook)" "$before"
+    assert_equal "$(jq -r .runtimes.nvidia.path /etc/docker/daemon.json)" nvidia-container-runtime
+}
+
+# From 29.2 on, Docker turns --gpus into these devices when it finds nvidia-cdi-hook.
+@test "as the default runtime it judges containers that NVIDIA's CDI spec serves" {
+    nvidia_cdi_spec /var/run/cdi/nvidia.yaml
+    run gpu-hook setup docker
+    assert_success
+    assert_output --partial 'Docker 29.2 and later serve --gpus from NVIDIA'
+    gpu-hook setup --default docker
+    docker_start
+    report --device nvidia.com/gpu=0
+    assert_output "/dev/nvidia1 allowed"$'\n'"/usr/lib/$TRIPLET/libcuda.so.1"
+    report --device nvidia.com/gpu=0 --env "$TOO_NEW"
+    assert_too_new
+}

@@ -1,0 +1,119 @@
+# What `doctor` finds, and that its fixes mend it.
+
+load ../../support/common
+load ../../support/engines
+
+setup() {
+    host_begin
+    host_standard
+    engines_install
+}
+
+# assert_doctor STATUS IDS [TEXT]
+assert_doctor() {
+    run "-$1" gpu-hook doctor
+    [[ -z ${3-} ]] || assert_output --partial "$3"
+    assert_equal "$(doctor_ids)" "$2"
+    assert_equal "$(gpu-hook doctor --json | jq '[.findings[] | select(.fix == null)] | length')" 0
+}
+
+@test "a sound host has no findings" {
+    assert_doctor 0 "" "host        ok"
+}
+
+@test "a driver that does not match its module, and broken settings, are problems" {
+    module_load 550.54.14 12040
+    settings '{"driver_rot": "/"}'
+    assert_doctor 1 "settings-invalid driver-mismatch" 'unknown key "driver_rot"'
+}
+
+@test "an engine that is installed but not set up, or whose wiring was removed, is found" {
+    ln -s /bin/true /usr/bin/dockerd
+    assert_doctor 1 engine-unwired 'gpu-hook setup docker'
+    gpu-hook setup --default docker
+    assert_doctor 0 "" "docker      ok"
+    echo '{}' >/etc/docker/daemon.json
+    assert_doctor 1 engine-unwired 'gpu-hook setup --default docker'
+    gpu-hook setup --default docker
+    assert_doctor 0 ""
+}
+
+@test "NVIDIA's hook, installed later, is a conflict" {
+    gpu-hook setup --strategy envvar crio
+    echo '{"hook": {"path": "/usr/bin/nvidia-container-runtime-hook"}}' >/usr/share/containers/oci/hooks.d/oci-nvidia-hook.json
+    assert_doctor 1 "hook-conflict pods-not-isolated" oci-nvidia-hook.json
+}
+
+@test "a new GPU makes the CDI spec stale until it is refreshed" {
+    gpu-hook setup podman
+    gpu_add 2 0000:81:00.0 "NVIDIA A10" nvidia 8.6 24576
+    assert_doctor 1 cdi-stale 'gpu-hook cdi --refresh'
+    gpu-hook cdi --refresh
+    assert_doctor 0 ""
+    assert_equal "$(jq -r '.devices[] | select(.name == "2") | .containerEdits.deviceNodes | last.path' /etc/cdi/gpu-hook.json)" /dev/nvidia2
+}
+
+@test "NVIDIA's CDI spec is found when it clashes with ours, and when an upgrade has left it stale" {
+    gpu-hook setup podman
+    CDI_KIND=k8s.device-plugin.nvidia.com/gpu nvidia_cdi_spec /var/run/cdi/plugin.yaml
+    assert_doctor 0 ""
+    nvidia_cdi_spec /etc/cdi/nvidia.yaml
+    assert_doctor 1 cdi-conflict /etc/cdi/nvidia.yaml
+    gpu-hook setup podman
+    assert_doctor 0 ""
+    driver_remove
+    module_load 550.54.14 12040
+    driver_install "$BUILD/sim/driver-550.54.14" ubuntu
+    assert_doctor 1 cdi-stale "libcuda.so.$DRIVER_VERSION"
+}
+
+@test "nodes that only a group may open get the flags that help" {
+    chgrp 44 /dev/nvidia{0,ctl}
+    chmod 660 /dev/nvidia{0,ctl}
+    assert_doctor 0 node-permissions '--group-add 44'
+    assert_output --partial '/dev/nvidia0 (0:44, mode 0660)'
+    assert_output --partial '--group-add keep-groups'
+}
+
+@test "enforcing SELinux is a problem until containers may use devices" {
+    mount -t tmpfs simulated /sys/fs
+    HOST_MOUNTS+=(/sys/fs)
+    mkdir -p /sys/fs/selinux/booleans
+    echo -n 1 >/sys/fs/selinux/enforce
+    echo -n '0 0' >/sys/fs/selinux/booleans/container_use_devices
+    assert_doctor 1 selinux-blocks-devices 'setsebool -P container_use_devices on'
+    echo -n '1 1' >/sys/fs/selinux/booleans/container_use_devices
+    assert_doctor 0 ""
+}
+
+@test "a running device plugin with another strategy is a problem" {
+    plugin() {
+        daemons_stop
+        # shellcheck disable=SC2016  # the inner shell's variable
+        daemon_start env "$@" bash -c 'exec -a nvidia-device-plugin cat <>"$0"' "$WORK/idle"
+        eventually grep -q ^nvidia-device-plugin "/proc/${DAEMONS[0]}/cmdline"
+    }
+    mkfifo "$WORK/idle"
+    gpu-hook setup containerd
+    assert_doctor 0 plugin-strategy
+    plugin
+    assert_doctor 1 plugin-strategy 'a plugin that runs with envvar'
+    plugin DEVICE_LIST_STRATEGY=envvar,volume-mounts
+    assert_doctor 0 ""
+}
+
+@test "an ordinary user is told what could not be checked" {
+    gpu-hook setup docker
+    run -0 setpriv --reuid 4242 --regid 4242 --clear-groups gpu-hook doctor
+    assert_line "  fix   run \`gpu-hook doctor\` as root"
+}
+
+@test "info writes the labels that pods are scheduled by" {
+    gpu-hook info --labels /etc/features.d/gpu-hook
+    run sed 's|^feature.node.kubernetes.io/gpu-hook.||' /etc/features.d/gpu-hook
+    assert_equal "$(xargs <<<"$output")" "sm.86=true sm.75=true sm.min=75 sm.max=86 gpus=2 driver=$DRIVER_VERSION \
+driver.major=535 cuda=12.2 cuda.major=12 cuda.number=12020"
+    gpus_remove
+    run -1 gpu-hook info --labels /etc/features.d/gpu-hook
+    assert [ ! -s /etc/features.d/gpu-hook ]
+}

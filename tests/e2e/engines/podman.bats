@@ -1,0 +1,161 @@
+# Real Podman, wired by `gpu-hook setup podman`.
+
+load ../../support/common
+load ../../support/engines
+
+setup() {
+    host_begin
+    host_standard
+    podman_install
+    podman_import
+    AS=()
+}
+
+# report PODMAN-OPTION...
+report() {
+    run "${AS[@]}" podman --runtime "$RUNTIME" run --rm "$@" "$IMAGE" sh -c "$REPORT"
+}
+
+every_way_is_served_and_refused() {
+    report --env NVIDIA_VISIBLE_DEVICES=1
+    assert_gpus 0
+    report --device nvidia.com/gpu=0
+    assert_gpus 1
+    report --gpus all
+    assert_gpus 0 1
+    report --env NVIDIA_VISIBLE_DEVICES=all --env "$TOO_NEW"
+    assert_too_new
+    report --device nvidia.com/gpu=0 --env "$TOO_NEW"
+    assert_too_new
+    report --tty --gpus all --env "$TOO_NEW" 2>/dev/null # Podman's own message has a NUL in it
+    assert_too_new
+    report
+    assert_no_gpu
+}
+
+become_rootless() {
+    bundle_new
+    go_rootless
+    # The pipe is the user's own, as a terminal would be.
+    AS=(as_user bash -o pipefail -c '"$@" 2>&1 | cat' - env HOME="$WORK/alice" PODMAN_IGNORE_CGROUPSV1_WARNING=1
+        STORAGE_DRIVER=vfs STORAGE_OPTS=vfs.ignore_chown_errors=true)
+    podman_import "${AS[@]}" >/dev/null
+}
+
+@test "Podman with runc serves and refuses variables, CDI devices and --gpus" {
+    gpu-hook setup podman
+    every_way_is_served_and_refused
+    assert_equal "$(doctor_ids)" ""
+}
+
+@test "Podman with crun serves and refuses variables, CDI devices and --gpus" {
+    gpu-hook setup podman
+    RUNTIME=crun every_way_is_served_and_refused
+}
+
+@test "rootless Podman with runc does the same" {
+    gpu-hook setup podman
+    become_rootless
+    every_way_is_served_and_refused
+}
+
+@test "rootless Podman with crun does the same" {
+    gpu-hook setup podman
+    become_rootless
+    RUNTIME=crun every_way_is_served_and_refused
+}
+
+@test "the Podman example runs, and an annotation can ask for nvcc" {
+    toolkit_add /usr/local/cuda-12.2 12.2.140
+    gpu-hook setup podman
+    run "$EXAMPLES/podman/run" "$IMAGE" sh -c "$REPORT"
+    assert_gpus 1
+    # shellcheck disable=SC2016  # the container's variable
+    run "$EXAMPLES/podman/run" --annotation gpu-hook.capabilities=nvcc "$IMAGE" sh -c 'echo $CUDA_HOME; nvcc --version'
+    assert_success
+    assert_line /usr/local/cuda
+    assert_output --partial 'release 12.2'
+}
+
+@test "several CDI devices and the precreate stage give one warning, not one each" {
+    gpu-hook setup podman
+    run podman run --rm --device nvidia.com/gpu=0 --device nvidia.com/gpu=1 --env GPU_HOOK_REQUIRE='sm>=90' \
+        --env GPU_HOOK_DISABLE_REQUIRE=1 "$IMAGE" true
+    assert_success
+    assert_equal "$(gpu-hook log --json | jq length)" 1
+}
+
+@test "a driver upgrade needs no new CDI spec" {
+    gpu-hook setup podman
+    driver_remove
+    module_load 550.54.14 12040
+    driver_install "$BUILD/sim/driver-550.54.14" ubuntu
+    report --device nvidia.com/gpu=0
+    DRIVER_VERSION=550.54.14 assert_gpus 1
+    assert_equal "$(doctor_ids)" ""
+}
+
+@test "a CDI spec from before the GPUs moved gives away no other GPU, and a refresh mends it" {
+    gpu-hook setup podman
+    # Two GPUs change places, and keep their UUIDs.
+    sed -i 's/^1 /X /; s/^0 /1 /; s/^X /0 /' "$WORK/nvml/gpus"
+    sed -i '/Device Minor/y/01/10/' /proc/driver/nvidia/gpus/*/information
+    report --device nvidia.com/gpu=0
+    assert_failure
+    assert_output --partial 'the CDI spec is from before the GPUs changed'
+    assert_equal "$(doctor_ids)" cdi-stale
+    gpu-hook cdi --refresh
+    report --device nvidia.com/gpu=0
+    assert_gpus 0
+}
+
+@test "beside NVIDIA's CDI spec the requirements are enforced, and nothing is added twice" {
+    nvidia_cdi_spec /etc/cdi/nvidia.yaml
+    report --device nvidia.com/gpu=0 --env "$TOO_NEW"
+    assert_success
+    gpu-hook setup podman
+    assert [ ! -e /etc/cdi/gpu-hook.json ]
+    report --device nvidia.com/gpu=0 --env "$TOO_NEW"
+    assert_too_new
+    # Only the spec's GPU is judged: the host's other one is sm_75.
+    run podman run --rm --device nvidia.com/gpu=0 --env GPU_HOOK_REQUIRE='sm>=86' "$IMAGE" \
+        sh -c "$REPORT; grep -c gpu-hook /proc/mounts"
+    assert_output "/dev/nvidia1 allowed"$'\n'"/usr/lib/$TRIPLET/libcuda.so.1"$'\n'0
+}
+
+@test "the hooks.d file written for CRI-O works in Podman, which reads it with the same library" {
+    gpu-hook setup --strategy envvar crio
+    for RUNTIME in runc crun; do
+        report --hooks-dir /usr/share/containers/oci/hooks.d --env NVIDIA_VISIBLE_DEVICES=1
+        assert_gpus 0
+        report --hooks-dir /usr/share/containers/oci/hooks.d --env NVIDIA_VISIBLE_DEVICES=1 --env "$TOO_NEW"
+        assert_failure
+    done
+    assert_equal "$(gpu-hook log --json | jq -r '.[].findings[0].id' | xargs)" "require-cuda require-cuda"
+}
+
+@test "Podman can use the wrapper as its runtime, with no set-up" {
+    RUNTIME=/usr/local/bin/gpu-hook-crun
+    report --env NVIDIA_VISIBLE_DEVICES=0
+    assert_gpus 1
+    report --env NVIDIA_VISIBLE_DEVICES=0 --env "$TOO_NEW"
+    assert_too_new
+}
+
+@test "the admin's own hooks still run after the set-up, and after its undo" {
+    mkdir -p /etc/site-hooks /etc/containers/containers.conf.d
+    echo '{"version": "1.0.0", "hook": {"path": "/bin/sh", "args": ["sh", "-c", "echo ran >>/run/site"]},
+           "when": {"always": true}, "stages": ["prestart"]}' >/etc/site-hooks/site.json
+    printf '[engine]\r\nhooks_dir = [\r\n  "/etc/site-hooks", # ours\r\n]\r\n' >/etc/containers/containers.conf.d/zzz.conf
+    run gpu-hook setup podman
+    assert_failure 1
+    assert_output --partial 'zzz.conf sets hooks_dir after our own file'
+    mv /etc/containers/containers.conf.d/{zzz,site}.conf
+    gpu-hook setup podman
+    report --env NVIDIA_VISIBLE_DEVICES=0
+    assert_gpus 1
+    gpu-hook setup --undo podman
+    report --env NVIDIA_VISIBLE_DEVICES=0
+    assert_no_gpu
+    assert_equal "$(xargs </run/site)" "ran ran"
+}

@@ -1,0 +1,148 @@
+# The runtime wrapper, the precreate stage, the name that Docker looks for, and the CDI spec, with no engine.
+# shellcheck disable=SC2016  # containers and jq expand the quoted scripts
+
+load ../../support/common
+load ../../support/engines
+
+setup() {
+    host_begin
+    host_standard
+    engines_install
+    bundle_new
+    configure 'del(.hooks)'
+}
+
+edited() {
+    gpu-hook precreate <"$BUNDLE/config.json" | jq -c "$1"
+}
+
+@test "the wrapper serves and refuses over runc and over crun" {
+    ask NVIDIA_VISIBLE_DEVICES=0
+    for wrapper in gpu-hook-runc gpu-hook-crun; do
+        RUNTIME=$wrapper run start "$REPORT"
+        assert_gpus 1
+    done
+    assert_equal "$(jq -c '[.hooks.prestart, .linux.devices | length]' "$BUNDLE/config.json")" "[1,4]"
+    ask "$TOO_NEW"
+    for wrapper in gpu-hook-runc gpu-hook-crun; do
+        RUNTIME=$wrapper run start "$REPORT"
+        assert_too_new
+    done
+}
+
+@test "a refusal is the last error in the runtime's log, however the options are spelt" {
+    ask NVIDIA_VISIBLE_DEVICES=0 "$TOO_NEW"
+    run gpu-hook runtime --runtime crun --root "$WORK/create" --log="$WORK/crun.json" --log-format json create -b "$BUNDLE" a
+    assert_too_new
+    cd "$BUNDLE"
+    run gpu-hook runtime --debug --log "$WORK/runc.json" --log-format=json create b
+    assert_too_new
+    for log in "$WORK"/{crun,runc}.json; do
+        run jq -rs 'map(select(.level == "error")) | last.msg' "$log"
+        assert_line --index 0 --partial 'gpu-hook: refused: the image needs CUDA 12.8'
+    done
+    assert_equal "$(echo *)" "config.json rootfs"
+}
+
+@test "a container that asks for nothing keeps its spec and its exit status, whatever the settings" {
+    settings '{broken'
+    script 'exit 42'
+    before=$(cat "$BUNDLE/config.json")
+    RUNTIME=gpu-hook-runc run start
+    assert_failure 42
+    assert_output ""
+    assert_equal "$(cat "$BUNDLE/config.json")" "$before"
+    assert_equal "$(gpu-hook precreate <<<"$before")" "$before"
+
+    ask NVIDIA_VISIBLE_DEVICES=all
+    RUNTIME=gpu-hook-runc run start
+    assert_failure 1
+    assert_output --partial /etc/gpu-hook/config.json:1:
+}
+
+@test "other commands reach the runtime as they were given" {
+    assert_equal "$(gpu-hook runtime --version)" "$(runc --version)"
+    assert_equal "$(gpu-hook-crun --version)" "$(crun --version)"
+    run gpu-hook runtime --runtime=/bin/echo exec 'two  words' create --bundle "$BUNDLE"
+    assert_output "exec two  words create --bundle $BUNDLE"
+    run gpu-hook runtime --runtime=youki list
+    assert_failure 3
+    assert_output 'gpu-hook: error: there is no youki on PATH to wrap'
+    ln -s gpu-hook /usr/local/bin/runc
+    run gpu-hook-runc list
+    assert_failure 3
+    assert_output --partial 'is gpu-hook itself'
+}
+
+@test "an edit keeps unlimited rlimits, odd numbers and odd text exactly" {
+    ask NVIDIA_VISIBLE_DEVICES=all 'NOTE=say "18446744073709551615" \ é'
+    kept='"x":[18446744073709551615,9007199254740993,-1,0.1,1E+2,"a\u0000b"]'
+    sed -i "1s/{/{${kept//\\/\\\\},/" "$BUNDLE/config.json"
+    run gpu-hook precreate <"$BUNDLE/config.json"
+    assert_output --partial "$kept"
+    assert_equal "$(edited .process)" "$(jq -c .process "$BUNDLE/config.json")"
+}
+
+@test "the spec gets the granted nodes only, even when the image has requirements" {
+    ask NVIDIA_VISIBLE_DEVICES=1 'GPU_HOOK_REQUIRE=cudnn>=8'
+    assert_equal "$(edited '[.linux.devices[].path]')" '["/dev/nvidiactl","/dev/nvidia-uvm","/dev/nvidia-uvm-tools","/dev/nvidia0"]'
+    assert_equal "$(edited '.linux.resources.devices | last')" '{"allow":true,"type":"c","major":195,"minor":0,"access":"rw"}'
+    settings '{"unprivileged_requests": false}'
+    assert_equal "$(edited .linux.devices)" null
+}
+
+@test "nvcc adds to PATH once, and leaves the image's own CUDA_HOME" {
+    toolkit_add /usr/local/cuda-12.2 12.2
+    ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_CAPABILITIES=nvcc PATH=/bin CUDA_HOME=/opt/cuda
+    RUNTIME=gpu-hook-runc start true 2>/dev/null
+    RUNTIME=gpu-hook-runc run start 'echo $PATH $CUDA_HOME'
+    assert_line '/bin:/usr/local/cuda/bin /opt/cuda'
+}
+
+@test "a spec that is not JSON is reported, and left as it is" {
+    echo '{"process": ' >"$BUNDLE/config.json"
+    RUNTIME=gpu-hook-runc run start
+    assert_failure 3
+    assert_output --partial "$BUNDLE/config.json:2:0: not valid"
+    assert_equal "$(cat "$BUNDLE/config.json")" '{"process": '
+}
+
+@test "under NVIDIA's name the hook takes NVIDIA's arguments" {
+    hook=/usr/local/bin/nvidia-container-runtime-hook
+    ln -s gpu-hook $hook
+    configure --arg hook $hook '.hooks.prestart = [{path: $hook, args: [$hook, "-debug", "-config=/x.toml", "prestart"]}]'
+    ask NVIDIA_VISIBLE_DEVICES=all
+    assert_served
+    run -0 $hook --config /x.toml poststop
+    run -0 $hook poststart
+    run -0 $hook -version
+    assert_output "$(gpu-hook --version)"
+    run -2 $hook
+    run -2 $hook info
+}
+
+@test "no variable or annotation can pass for a CDI device" {
+    settings '{"unprivileged_requests": false}'
+    ask NVIDIA_VISIBLE_DEVICES=nvidia.com/gpu=all GPU_HOOK_DEVICES=all
+    configure '.annotations = {"cdi.k8s.io/gpu": "nvidia.com/gpu=all", "gpu-hook.devices": "all"}'
+    RUNTIME=gpu-hook-runc run start "$REPORT"
+    assert_no_gpu
+    assert_equal "$(last_logged '.findings[0].id')" request-ignored
+}
+
+@test "the CDI spec is valid under CDI's schema, and names no library" {
+    need_download engines
+    gpu-hook cdi >"$WORK/spec.json"
+    validate=(/usr/bin/jsonschema --base-uri "file://$FIELD/engines/cdi-schema/" "$FIELD/engines/cdi-schema/schema.json")
+    "${validate[@]}" <"$WORK/spec.json"
+    run ! "${validate[@]}" < <(jq 'del(.devices[0].containerEdits.hooks[0].hookName)' "$WORK/spec.json")
+    assert_equal "$(jq -r '[.devices[].name] | join(" ")' "$WORK/spec.json")" "0 $(gpu_uuid 1) 1 $(gpu_uuid 0) all"
+    run ! grep -F .so "$WORK/spec.json"
+}
+
+@test "a CDI device brings every driver capability, whatever the image names" {
+    ask NVIDIA_DRIVER_CAPABILITIES=utility
+    configure --argjson spec "$(gpu-hook cdi)" '.hooks.createRuntime = $spec.devices[0].containerEdits.hooks'
+    run start 'probe load libcuda.so.1 libnvcuvid.so.1'
+    assert_success
+}

@@ -1,0 +1,11 @@
+# What the tests in real engines need: the engines themselves, unpacked, and the program as `make install` lays it out.
+.PHONY: engines
+
+$(BUILD)/stage: $(BUILD)/gpu-hook $(BUILD)/man/gpu-hook.1 $(shell find config -type f)
+	$(RM) -r $@
+	$(MAKE) install PREFIX=/usr/local DESTDIR=$(abspath $@) >/dev/null
+
+engines: $(BUILD)/stage | $(filter deps,$(MAKECMDGOALS))
+	tests/field/fetch $(FIELD) engines
+
+test test-field: engines

@@ -52,18 +52,26 @@ static bool drop_descriptors(const struct child_job *job, int answer_fd, struct 
     return true;
 }
 
+static bool send_answer(int fd, bool done, struct bytes answer, const struct error *error)
+{
+    const struct answer_header header = {.size = done ? answer.size : strlen(error->message), .failed = !done};
+    return file_write_fd(fd, &header, sizeof header) &&
+           file_write_fd(fd, done ? answer.data : error->message, header.size);
+}
+
 static _Noreturn void serve(const struct child_job *job, int fd)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     clearenv();
     struct error error = {0};
     struct bytes answer = {0};
-    const bool done = drop_descriptors(job, fd, &error) && job->work(job->input, &answer, &error);
-    const struct answer_header header = {.size = done ? answer.size : strlen(error.message), .failed = !done};
-    _exit(file_write_fd(fd, &header, sizeof header) &&
-                  file_write_fd(fd, done ? answer.data : error.message, header.size)
-              ? STATUS_OK
-              : STATUS_FAILED);
+    bool done = drop_descriptors(job, fd, &error) && job->work(job->input, &answer, &error);
+    bool sent = send_answer(fd, done, answer, &error);
+    if (done && sent && job->sequel) {
+        done = job->sequel->work(job->input, &answer, &error);
+        sent = send_answer(fd, done, answer, &error);
+    }
+    _exit(sent ? STATUS_OK : STATUS_FAILED);
 }
 
 static bool receive(int fd, void *data, size_t size, int64_t deadline)
@@ -81,14 +89,14 @@ static bool receive(int fd, void *data, size_t size, int64_t deadline)
     return true;
 }
 
-static bool receive_answer(const struct child_job *job, int fd, struct bytes *answer, struct error *error)
+static bool receive_answer(int fd, unsigned timeout_ms, size_t most_bytes, struct bytes *answer, struct error *error)
 {
-    const int64_t deadline = now_ms() + job->timeout_ms;
+    const int64_t deadline = now_ms() + timeout_ms;
     struct answer_header header;
     if (!receive(fd, &header, sizeof header, deadline))
         return fail_errno(error, "no answer");
-    if (header.size > job->most_bytes)
-        return fail(error, "the answer is larger than the limit of %zu KiB", job->most_bytes / KIB);
+    if (header.size > most_bytes)
+        return fail(error, "the answer is larger than the limit of %zu KiB", most_bytes / KIB);
     *answer = (struct bytes){.data = allocate(header.size + 1, 1), .size = header.size};
     if (!receive(fd, answer->data, answer->size, deadline))
         return fail_errno(error, "no answer");
@@ -104,6 +112,15 @@ static int end_child(pid_t pid)
     return status;
 }
 
+static void explain_silence(unsigned timeout_ms, int status, struct error *error)
+{
+    if (error->code == ETIMEDOUT)
+        error->message = format("no answer within %u ms", timeout_ms);
+    else if (error->code == EPIPE)
+        error->message = WIFSIGNALED(status) ? format("crashed (%s)", strsignal(WTERMSIG(status)))
+                                             : format("exited with status %d", WEXITSTATUS(status));
+}
+
 bool child_run(const struct child_job *job, struct bytes *answer, struct error *error)
 {
     int ends[2];
@@ -117,12 +134,14 @@ bool child_run(const struct child_job *job, struct bytes *answer, struct error *
     if (pid < 0)
         return fail_errno(error, "cannot start a process");
 
-    const bool answered = receive_answer(job, fd, answer, error);
+    struct child_sequel *sequel = job->sequel;
+    const bool answered = receive_answer(fd, job->timeout_ms, job->most_bytes, answer, error);
+    if (answered && sequel)
+        sequel->answered = receive_answer(fd, sequel->timeout_ms, sequel->most_bytes, &sequel->answer, &sequel->error);
     const int status = end_child(pid);
-    if (!answered && error->code == ETIMEDOUT)
-        error->message = format("no answer within %u ms", job->timeout_ms);
-    else if (!answered && error->code == EPIPE)
-        error->message = WIFSIGNALED(status) ? format("crashed (%s)", strsignal(WTERMSIG(status)))
-                                             : format("exited with status %d", WEXITSTATUS(status));
+    if (!answered)
+        explain_silence(job->timeout_ms, status, error);
+    else if (sequel && !sequel->answered)
+        explain_silence(sequel->timeout_ms, status, &sequel->error);
     return answered;
 }

@@ -7,6 +7,17 @@
 /* Runs in the child. It gives its answer or, returning false, an error that reaches the parent. */
 typedef bool child_work(const void *input, struct bytes *answer, struct error *error);
 
+/* Further work that the child does after its answer, under a deadline of its own. If it fails, that answer stands. */
+struct child_sequel {
+    child_work *work;
+    unsigned timeout_ms;
+    size_t most_bytes;
+    /* Filled in when child_run succeeds: the answer if `answered`, else the error. */
+    bool answered;
+    struct bytes answer;
+    struct error error;
+};
+
 struct child_job {
     child_work *work;
     const void *input;
@@ -14,6 +25,7 @@ struct child_job {
     size_t most_bytes;
     /* The child has an empty environment, and only these two descriptors of the parent's (0 for none). */
     int keep[2];
+    struct child_sequel *sequel; /* may be NULL */
 };
 
 /* `error->code` is ETIMEDOUT when the deadline passed. A NUL follows the answer. */

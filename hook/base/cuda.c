@@ -29,6 +29,14 @@ static const struct {
     unsigned below_sm, last_branch;
 } retired[] = {{50, 470}, {75, 580}};
 
+static const struct cuda_library libraries[] = {
+    {"libcudart", "nvidia-cuda-runtime", true}, {"libnvrtc", "nvidia-cuda-nvrtc", true},
+    {"libcublas", "nvidia-cublas", true},       {"libcublasLt", "nvidia-cublas", true},
+    {"libcufft", "nvidia-cufft", false},        {"libcurand", "nvidia-curand", false},
+    {"libcusolver", "nvidia-cusolver", false},  {"libcusparse", "nvidia-cusparse", false},
+    {"libcudnn", "nvidia-cudnn", false},
+};
+
 const struct cuda_release *cuda_release_at_least(const char *version)
 {
     EACH_IN_ARRAY (release, releases)
@@ -58,6 +66,28 @@ const struct cuda_release *cuda_release_for_sm(unsigned sm)
     EACH_IN_ARRAY (release, releases)
         if (sm <= release->highest_sm)
             return release;
+    return NULL;
+}
+
+const struct cuda_release *cuda_release_of_ptx(const char *isa)
+{
+    EACH_IN_ARRAY (release, releases)
+        if (equal(release->ptx_isa, isa))
+            return release;
+    return NULL;
+}
+
+const char *cuda_driver_floor(const char *version)
+{
+    const unsigned major = version_field(version, 0);
+    return major >= 11 ? format("%u.0", major) : version_major_minor(version);
+}
+
+const struct cuda_library *cuda_library_named(const char *soname)
+{
+    EACH_IN_ARRAY (library, libraries)
+        if (starts_with(after(soname, library->stem), ".so"))
+            return library;
     return NULL;
 }
 

@@ -3,12 +3,14 @@
 #include <gelf.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/platform.h"
 
 enum {
-    MOST_DYNAMIC_ENTRIES = 4096
+    MOST_DYNAMIC_ENTRIES = 4096,
+    MOST_SEARCH_PATH = 4 * PATH_MAX
 };
 
 /* Program headers serve throughout, as they do for the loader: a stripped file may have no sections. */
@@ -40,6 +42,14 @@ static Elf_Data *string_table(Elf *elf, Elf_Data *dynamic)
     return NULL;
 }
 
+static const char *string_at(const Elf_Data *strings, GElf_Xword offset, size_t most)
+{
+    if (offset >= strings->d_size)
+        return NULL;
+    const size_t left = strings->d_size - offset;
+    return copy_part((const char *)strings->d_buf + offset, left < most ? left : most);
+}
+
 static void read_names(Elf *elf, struct elf_file *file)
 {
     Elf_Data *dynamic = dynamic_segment(elf);
@@ -47,24 +57,27 @@ static void read_names(Elf *elf, struct elf_file *file)
     GElf_Dyn entry;
     for (int i = 0; strings && i < MOST_DYNAMIC_ENTRIES && gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL;
          i++) {
-        if ((entry.d_tag != DT_SONAME && entry.d_tag != DT_NEEDED) || entry.d_un.d_val >= strings->d_size)
-            continue;
-        const size_t left = strings->d_size - entry.d_un.d_val;
-        const char *name = copy_part((char *)strings->d_buf + entry.d_un.d_val, left < NAME_MAX ? left : NAME_MAX);
         if (entry.d_tag == DT_SONAME)
-            file->soname = name;
-        else
-            PUSH(file->needed, name);
+            file->soname = string_at(strings, entry.d_un.d_val, NAME_MAX);
+        else if (entry.d_tag == DT_NEEDED && entry.d_un.d_val < strings->d_size)
+            PUSH(file->needed, string_at(strings, entry.d_un.d_val, NAME_MAX));
+        else if (entry.d_tag == DT_RPATH && !file->rpath)
+            file->rpath = string_at(strings, entry.d_un.d_val, MOST_SEARCH_PATH);
+        else if (entry.d_tag == DT_RUNPATH && !file->runpath)
+            file->runpath = string_at(strings, entry.d_un.d_val, MOST_SEARCH_PATH);
     }
 }
 
-bool elf_file_read(const char *path, struct elf_file *file)
+/* libelf's functions take the NULL that this gives on failure. */
+static Elf *open_elf(int fd)
+{
+    return elf_version(EV_CURRENT) == EV_NONE ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+}
+
+bool elf_file_read_fd(int fd, struct elf_file *file)
 {
     *file = (struct elf_file){0};
-    scoped_fd const int fd = file_open_regular(path, &(struct error){0});
-    if (fd < 0 || elf_version(EV_CURRENT) == EV_NONE)
-        return false;
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = open_elf(fd);
     GElf_Ehdr header;
     const bool valid = gelf_getehdr(elf, &header) != NULL;
     if (valid) {
@@ -75,4 +88,52 @@ bool elf_file_read(const char *path, struct elf_file *file)
     }
     elf_end(elf);
     return valid;
+}
+
+bool elf_file_read(const char *path, struct elf_file *file)
+{
+    *file = (struct elf_file){0};
+    scoped_fd const int fd = file_open_regular(path, &(struct error){0});
+    return fd >= 0 && elf_file_read_fd(fd, file);
+}
+
+struct elf_sections elf_file_sections(int fd, struct strings names)
+{
+    struct elf_sections found = {0};
+    Elf *elf = open_elf(fd);
+    size_t table;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &table) == 0)
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+            if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+                strings_contain(names, elf_strptr(elf, table, header.sh_name)))
+                PUSH(found, {header.sh_offset, header.sh_size});
+    elf_end(elf);
+    return found;
+}
+
+static bool find_symbol(Elf *elf, const char *name, GElf_Sym *symbol)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        Elf_Data *table =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
+        for (int i = 0; table && gelf_getsym(table, i, symbol); i++)
+            if (symbol->st_shndx != SHN_UNDEF && equal(elf_strptr(elf, header.sh_link, symbol->st_name), name))
+                return true;
+    }
+    return false;
+}
+
+bool elf_file_variable(int fd, const char *name, void *value, size_t size)
+{
+    Elf *elf = open_elf(fd);
+    GElf_Sym symbol;
+    GElf_Shdr home;
+    const bool found =
+        find_symbol(elf, name, &symbol) && symbol.st_size >= size &&
+        gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) && home.sh_type != SHT_NOBITS &&
+        pread(fd, value, size, (off_t)(home.sh_offset + (symbol.st_value - home.sh_addr))) == (ssize_t)size;
+    elf_end(elf);
+    return found;
 }

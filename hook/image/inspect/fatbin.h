@@ -1,0 +1,41 @@
+/* The compiled CUDA code in a file, from the headers of its fat binaries alone. NVIDIA does not publish the layout;
+ * it is the same from CUDA 9.2 to 13.2. Descriptors stay the caller's, and any bytes are safe to pass. */
+#pragma once
+
+#include "base/text.h"
+
+enum {
+    KERNELS_MOST_TARGETS = 128,
+    KERNELS_HIGHEST_SM = 999
+};
+
+struct kernel_target {
+    unsigned sm;
+    char suffix;     /* 'a', 'f' or 0 */
+    const char *isa; /* the version of PTX, such as "8.8"; NULL for a cubin */
+};
+
+/* The union over every fat binary: working libraries have many that suit only some of their GPUs. */
+struct kernels {
+    LIST(struct kernel_target) targets; /* cubins, then PTX; each by rising sm */
+    unsigned fatbins, cubins, ptxs;
+    bool real;    /* more than the empty stubs that nvcc links into anything */
+    bool partial; /* there may be other targets: the walk stopped early, or met damage or an unknown kind */
+};
+
+/* A walk stops once each of these GPUs has a cubin. With no GPUs it reads everything. */
+struct kernel_goal {
+    LIST(unsigned) sms;
+    bool (*serves)(const struct kernel_target *target, unsigned sm);
+};
+
+/* Each adds to `kernels`, which starts zeroed. The first takes an ELF file or a bare fat binary. */
+void fatbin_read(int fd, const struct kernel_goal *goal, struct kernels *kernels);
+void fatbin_walk(int fd, uint64_t offset, uint64_t size, const struct kernel_goal *goal, struct kernels *kernels);
+/* Whether the file starts as a fat binary does. */
+bool fatbin_is_bare(int fd);
+
+/* Whether a GPU that no target serves is sure to fail. */
+bool kernels_complete(const struct kernels *kernels);
+/* The highest version of PTX, or NULL. */
+const char *kernels_newest_isa(const struct kernels *kernels);

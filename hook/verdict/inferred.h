@@ -1,6 +1,18 @@
 /* Needs that the image does not declare, as far as inspection found them. */
 #pragma once
 
+#include "image/inspect/inspection.h"
 #include "verdict/verdict.h"
 
+/* How the image's CUDA code fares on the selected GPUs. Each outweighs those before it. */
+enum outcome {
+    OUTCOME_UNKNOWN,
+    OUTCOME_RUNS,
+    OUTCOME_PTX,
+    OUTCOME_CANNOT_RUN,
+};
+
+/* What to inspect for, or NULL when it is off or the host has no NVIDIA GPU to judge against. */
+const struct inspect_options *inferred_options(const struct request *request, const struct host *host);
 void inferred_judge(const struct situation *situation, struct verdict *verdict);
+enum outcome inferred_outcome(const struct situation *situation, const struct verdict *verdict);

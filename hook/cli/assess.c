@@ -1,6 +1,7 @@
 #include "cli/assess.h"
 
 #include "cli/host_view.h"
+#include "verdict/inferred.h"
 
 static bool read_image(const struct request *request, struct needs needs, const struct host *host,
                        const struct container_handle *handle, struct image *image, struct error *error)
@@ -13,6 +14,7 @@ static bool read_image(const struct request *request, struct needs needs, const 
         .cwd = container->cwd,
         .capabilities = needs.capabilities,
         .cudnn = needs.cudnn,
+        .inspect = inferred_options(request, host),
         .libraries_of_interest = host_vulkan_libraries(host, needs.capabilities),
         .timeout_ms = request->settings->image_timeout_ms,
     };
@@ -22,20 +24,20 @@ static bool read_image(const struct request *request, struct needs needs, const 
 bool assess(const struct request *request, const struct host *host, struct assessment *assessment, struct error *error)
 {
     struct image *image = allocate(1, sizeof *image);
-    struct host live;
     if (request_wants_gpu(request)) {
         const struct needs needs = verdict_needs(request);
         if (!container_open(request->container, &assessment->handle, error))
             return false;
         if (!host) {
-            live = probe_host(request->settings, &needs);
-            host = &live;
+            struct host *live = allocate(1, sizeof *live);
+            *live = probe_host(request->settings, &needs);
+            host = live;
         }
         if (!read_image(request, needs, host, &assessment->handle, image, error))
             return false;
     }
-    const struct situation situation = {request, host, image};
-    assessment->verdict = verdict_reach(&situation);
-    assessment->plan = plan_make(&situation, &assessment->verdict);
+    assessment->situation = (struct situation){request, host, image};
+    assessment->verdict = verdict_reach(&assessment->situation);
+    assessment->plan = plan_make(&assessment->situation, &assessment->verdict);
     return true;
 }

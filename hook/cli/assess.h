@@ -7,6 +7,7 @@ struct assessment {
     struct container_handle handle;
     struct verdict verdict;
     struct plan plan;
+    struct situation situation; /* that they were reached from */
 };
 
 /* `host` stands in for the live one unless NULL. When the request wants no GPU, nothing outside it is read. */

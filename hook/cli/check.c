@@ -1,8 +1,12 @@
 /* A dry run: the verdict and the plan that a start would reach. */
+#include "cli/check.h"
+
+#include <limits.h>
+#include <string.h>
+
 #include "base/capability.h"
-#include "cli/assess.h"
-#include "cli/command.h"
 #include "cli/report.h"
+#include "cli/target.h"
 #include "host/saved.h"
 
 enum {
@@ -14,7 +18,26 @@ static const char *const step_names[] = {
     [GRAFT_FILE] = "write",  [GRAFT_LINK] = "link", [GRAFT_UNLINK] = "unlink",
 };
 
-static const char *outcome(const struct verdict *verdict)
+struct named_host {
+    const char *name;
+    const struct host *host; /* NULL for the live one */
+};
+
+struct named_hosts {
+    struct named_host *items;
+    size_t count;
+};
+
+const char *check_outcome_name(enum outcome outcome)
+{
+    static const char *const names[] = {[OUTCOME_UNKNOWN] = "unknown",
+                                        [OUTCOME_RUNS] = "runs",
+                                        [OUTCOME_PTX] = "runs through PTX",
+                                        [OUTCOME_CANNOT_RUN] = "cannot run"};
+    return names[outcome];
+}
+
+const char *check_verdict_name(const struct verdict *verdict)
 {
     return findings_refuse(verdict->findings) ? "refused" : verdict->inject ? "served" : "untouched";
 }
@@ -24,8 +47,9 @@ static const char *step_source(const struct graft_step *step)
     return step->kind == GRAFT_UNLINK ? NULL : step->source;
 }
 
-static json_t *to_json(const struct assessment *assessment)
+static json_t *to_json(const struct dry_run *run)
 {
+    const struct assessment *assessment = &run->assessment;
     const struct verdict *verdict = &assessment->verdict;
     json_t *gpus = json_array(), *steps = json_array();
     EACH (gpu, verdict->gpus)
@@ -35,14 +59,17 @@ static json_t *to_json(const struct assessment *assessment)
         json_array_append_new(steps,
                               json_pack("{s:s, s:o, s:o}", "action", step_names[step->kind], "path",
                                         json_from_text(step->path), "source", json_from_text(step_source(step))));
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "verdict", outcome(verdict), "findings",
-                     findings_to_json(verdict->findings), "gpus", gpus, "capabilities",
-                     json_from_strings(capability_names(verdict->capabilities)), "toolkit",
+    return json_pack("{s:o, s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "target", json_from_text(run->target), "host",
+                     json_from_text(run->host), "verdict", check_verdict_name(verdict), "outcome",
+                     check_outcome_name(run->outcome), "findings", findings_to_json(verdict->findings), "gpus", gpus,
+                     "capabilities", json_from_strings(capability_names(verdict->capabilities)), "toolkit",
                      json_from_text(verdict->toolkit ? verdict->toolkit->path : NULL), "plan", steps);
 }
 
-static void print_text(const struct assessment *assessment)
+static void print_text(const struct dry_run *run)
 {
+    const struct assessment *assessment = &run->assessment;
+    const struct inspection *inspection = assessment->situation.image->inspection;
     const struct verdict *verdict = &assessment->verdict;
     fputs(findings_text(findings_to_json(verdict->findings), stdout), stdout);
     if (!verdict->inject) {
@@ -53,6 +80,10 @@ static void print_text(const struct assessment *assessment)
     printf("served: %s\n", join(capability_names(verdict->capabilities), ", "));
     EACH (gpu, verdict->gpus)
         printf("  %s\n", printable(gpu_label(gpu), MOST_LINE));
+    if (inspection && inspection->unfinished)
+        printf("CUDA code: unknown (%s)\n", printable(inspection->unfinished, MOST_LINE));
+    else if (inspection && inspection->components.count)
+        printf("CUDA code: %s\n", check_outcome_name(run->outcome));
     if (assessment->plan.count)
         puts("plan:");
     EACH (step, assessment->plan)
@@ -60,56 +91,129 @@ static void print_text(const struct assessment *assessment)
                step_source(step) ? format(" <- %s", printable(step->source, MOST_LINE)) : "");
 }
 
-/* Sets `*host` to NULL for the live one. */
-static enum status choose_host(const struct invocation *invocation, const struct host **host)
+/* A folder stands for the .json files in it. */
+static bool load_hosts(const char *path, struct named_hosts *hosts, struct error *error)
 {
-    const char *saved = option_value(invocation, "host");
+    struct strings files = {0};
+    const struct strings names = directory_names(path);
+    EACH (name, names)
+        if (equal_nocase(strrchr(*name, '.'), ".json"))
+            PUSH(files, path_join(path, *name));
+    if (!is_directory(path))
+        PUSH(files, path);
+    EACH (file, files) {
+        struct host *host = allocate(1, sizeof *host);
+        if (!host_load(*file, host, error))
+            return false;
+        const char *name = path_name(*file), *dot = strrchr(name, '.');
+        name = equal_nocase(dot, ".json") && dot != name ? copy_part(name, (size_t)(dot - name)) : name;
+        EACH (earlier, *hosts)
+            name = equal(earlier->name, name) ? *file : name;
+        PUSH(*hosts, {name, host});
+    }
+    return files.count || fail(error, "there is no .json file in %s", path);
+}
+
+static enum status choose_hosts(const struct invocation *invocation, struct named_hosts *hosts)
+{
+    const struct strings saved = option_values(invocation, "host");
     const char *sms = option_value(invocation, "sm");
     const char *driver = option_value(invocation, "driver");
     const char *brand = option_value(invocation, "brand");
-    struct host *chosen = allocate(1, sizeof *chosen);
+    struct host *assumed = allocate(1, sizeof *assumed);
     struct error error;
-    *host = saved || sms ? chosen : NULL;
-    if (!sms != !driver || (brand && !sms) || (saved && sms))
+    if (!sms != !driver || (brand && !sms) || (saved.count && sms))
         return command_misused(invocation->command, "give either --host, or both --sm and --driver");
-    if (sms && !host_assume(split(sms, ",;" BLANKS), trim(driver), brand ? trim(brand) : NULL, chosen, &error))
+    if (sms && !host_assume(split(sms, ",;" BLANKS), trim(driver), brand ? trim(brand) : NULL, assumed, &error))
         return command_misused(invocation->command, error.message);
-    return saved && !host_load(saved, chosen, &error) ? command_failed(&error) : STATUS_OK;
+    EACH (path, saved)
+        if (!load_hosts(*path, hosts, &error))
+            return command_failed(&error);
+    if (!saved.count)
+        PUSH(*hosts, {sms ? "assumed host" : "this host", sms ? assumed : NULL});
+    return STATUS_OK;
+}
+
+static bool try_hosts(const char *name, const struct request *request, struct named_hosts hosts, struct dry_runs *runs,
+                      struct error *error)
+{
+    EACH (host, hosts) {
+        struct dry_run run = {.target = name, .host = host->name, .assessment.handle.root_fd = -1};
+        if (!assess(request, host->host, &run.assessment, error))
+            return false;
+        close_fd(&run.assessment.handle.root_fd);
+        run.outcome = inferred_outcome(&run.assessment.situation, &run.assessment.verdict);
+        PUSH(*runs, run);
+    }
+    return true;
+}
+
+static bool try_target(const struct invocation *invocation, const char *name, const struct settings *settings,
+                       struct named_hosts hosts, struct dry_runs *runs, struct error *error)
+{
+    struct target *target = allocate(1, sizeof *target);
+    struct request *request = allocate(1, sizeof *request);
+    bool done = target_open(invocation, name, target, error);
+    if (done) {
+        *request = request_read(&target->container, settings);
+        done = try_hosts(name, request, hosts, runs, error);
+    }
+    target_close(target);
+    return done;
+}
+
+static void print_runs(const struct invocation *invocation, struct dry_runs runs, size_t host_count)
+{
+    /* A folder of hosts gives a table even when it holds one, so that a script need not count them. */
+    const bool table = runs.count != 1 || is_directory(option_value(invocation, "host"));
+    if (option_value(invocation, "json")) {
+        json_t *all = json_array();
+        EACH (run, runs)
+            json_array_append_new(all, to_json(run));
+        print_json(table ? all : json_array_get(all, 0));
+    } else if (table) {
+        check_print_table(runs, host_count);
+    } else {
+        print_text(runs.items);
+    }
 }
 
 static enum status run(const struct invocation *invocation)
 {
-    const struct host *host;
-    const enum status status = choose_host(invocation, &host);
+    struct named_hosts hosts = {0};
+    enum status status = target_check_options(invocation);
+    status = status == STATUS_OK ? choose_hosts(invocation, &hosts) : status;
     if (status != STATUS_OK)
         return status;
-    const char *target = invocation->operands.items[0];
     struct error error;
     struct settings settings;
-    struct container container;
-    if (!container_from_bundle(equal(path_name(target), "config.json") ? path_parent(target) : target, &container,
-                               &error) ||
-        !command_settings(invocation, &settings, &error))
+    if (!command_settings(invocation, &settings, &error))
         return command_failed(&error);
+    settings.inspect_timeout_ms = TARGET_TIMEOUT_MS;
 
-    const struct request request = request_read(&container, &settings);
-    struct assessment assessment;
-    if (!assess(&request, host, &assessment, &error))
-        return command_failed(&error);
-    if (option_value(invocation, "json"))
-        print_json(to_json(&assessment));
-    else
-        print_text(&assessment);
-    return findings_refuse(assessment.verdict.findings) ? STATUS_REFUSED : STATUS_OK;
+    struct dry_runs runs = {0};
+    EACH (name, invocation->operands)
+        if (!try_target(invocation, *name, &settings, hosts, &runs, &error))
+            return command_failed(&error);
+    print_runs(invocation, runs, hosts.count);
+    EACH (done, runs)
+        if (findings_refuse(done->assessment.verdict.findings) || done->outcome == OUTCOME_CANNOT_RUN)
+            return STATUS_REFUSED;
+    return STATUS_OK;
 }
 
-COMMAND(.name = "check", .operands = "BUNDLE", .fewest_operands = 1, .most_operands = 1,
-        .summary = "Shows the verdict and the plan for a bundle, and changes nothing",
-        .options = (const struct option_spec[]){{"host", "FILE", "judge against a host saved by `info --json`"},
-                                                {"sm", "LIST", "judge against assumed GPUs, such as 86 or 75,90"},
-                                                {"driver", "VERSION", "their driver, such as 550.54.14"},
-                                                {"brand", "NAME", "their brand, such as tesla or geforce"},
-                                                {OPTION_JSON},
-                                                {OPTION_CONFIG},
-                                                {0}},
+COMMAND(.name = "check", .operands = "BUNDLE|ROOTFS|IMAGE...", .fewest_operands = 1, .most_operands = UINT_MAX,
+        .summary = "Shows the verdict and the plan that a start would reach, and changes nothing",
+        .options =
+            (const struct option_spec[]){
+                {"host", "FILE", "judge against a host saved by `info --json`, or a folder of them; repeatable"},
+                {"sm", "LIST", "judge against assumed GPUs, such as 86 or 75,90"},
+                {"driver", "VERSION", "their driver, such as 550.54.14"},
+                {"brand", "NAME", "their brand, such as tesla or geforce"},
+                {OPTION_ENV},
+                {OPTION_COMMAND},
+                {OPTION_ENGINE},
+                {OPTION_JSON},
+                {OPTION_CONFIG},
+                {0}},
         .run = run);

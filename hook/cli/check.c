@@ -59,8 +59,7 @@ static json_t *to_json(const struct dry_run *run)
         json_array_append_new(steps,
                               json_pack("{s:s, s:o, s:o}", "action", step_names[step->kind], "path",
                                         json_from_text(step->path), "source", json_from_text(step_source(step))));
-    return json_pack("{s:o, s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "target", json_from_text(run->target), "host",
-                     json_from_text(run->host), "verdict", check_verdict_name(verdict), "outcome",
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "verdict", check_verdict_name(verdict), "outcome",
                      check_outcome_name(run->outcome), "findings", findings_to_json(verdict->findings), "gpus", gpus,
                      "capabilities", json_from_strings(capability_names(verdict->capabilities)), "toolkit",
                      json_from_text(verdict->toolkit ? verdict->toolkit->path : NULL), "plan", steps);
@@ -168,9 +167,13 @@ static void print_runs(const struct invocation *invocation, struct dry_runs runs
     const bool table = runs.count != 1 || is_directory(option_value(invocation, "host"));
     if (option_value(invocation, "json")) {
         json_t *all = json_array();
-        EACH (run, runs)
-            json_array_append_new(all, to_json(run));
-        print_json(table ? all : json_array_get(all, 0));
+        EACH (run, runs) {
+            json_t *cell =
+                json_pack("{s:o, s:o}", "target", json_from_text(run->target), "host", json_from_text(run->host));
+            json_object_update(cell, to_json(run));
+            json_array_append_new(all, cell);
+        }
+        print_json(table ? all : to_json(runs.items));
     } else if (table) {
         check_print_table(runs, host_count);
     } else {

@@ -45,10 +45,10 @@ void check_print_table(struct dry_runs runs, size_t host_count)
     PUSH(cells, "");
     for (size_t i = 0; i < host_count; i++)
         PUSH(cells, printable(runs.items[i].host, MOST_LABEL));
-    for (size_t i = 0; i < runs.count; i++) {
-        if (i % host_count == 0)
-            PUSH(cells, printable(runs.items[i].target, MOST_LABEL));
-        PUSH(cells, cell(&runs.items[i]));
+    for (size_t row = 0; row < runs.count; row += host_count) {
+        PUSH(cells, printable(runs.items[row].target, MOST_LABEL));
+        for (size_t i = row; i < row + host_count; i++)
+            PUSH(cells, cell(&runs.items[i]));
     }
     print_grid(cells, host_count + 1);
 

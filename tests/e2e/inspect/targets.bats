@@ -1,0 +1,102 @@
+# `check` and `inspect` on a machine with no GPU. tests/field has them on images in Docker and Podman.
+
+load ../../support/common
+load ../../support/inspect
+
+setup() {
+    host_begin
+    bundle_new
+    python_add /usr/local
+    torch_add 12.4 "sm_70 sm_75 compute_75@8.4" libcudnn.so.9
+    wheel_add cudnn nvidia_cudnn_cu12-9.1.0.70 libcudnn.so.9
+    cd "$WORK" || return
+}
+
+# Saves three hosts in fleet/, and leaves this one with no GPU.
+save_fleet() {
+    mkdir fleet
+    host_standard
+    only_gpu "Tesla T4" 7.5
+    gpu-hook info --json >fleet/turing.json
+    only_gpu "RTX 3080" 8.6
+    gpu-hook info --json >fleet/old-driver.json
+    only_gpu "RTX 3080" 8.6 550.54.14 12040
+    gpu-hook info --json >fleet/ampere.json
+    gpus_remove
+    driver_remove
+}
+
+@test "a root file system is judged as if it were given every GPU" {
+    echo '{"model_type": "bert"}' >"$ROOTFS/config.json"
+    run -0 gpu-hook check --sm 75 --driver 550.54.14 "$ROOTFS"
+    assert_line "CUDA code: runs"
+    run -1 gpu-hook check --sm 61 --driver 550.54.14 "$ROOTFS/"
+    assert_line --partial "warning: PyTorch 2.5.1 has no code"
+    run -1 gpu-hook check --sm 61 --driver 550.54.14 --env GPU_HOOK_INSPECT=enforce "$ROOTFS"
+    assert_line --partial "refused: PyTorch 2.5.1 has no code"
+}
+
+@test "--command and --env say what a root file system runs" {
+    cuda_file "$ROOTFS/opt/app/run" sm_90
+    run -0 gpu-hook inspect --env PATH=/opt/app --command "run --fast" "$ROOTFS"
+    assert_line "program: /opt/app/run"
+    refute_output --partial torch
+    run -0 gpu-hook inspect "$BUILD/sim/image"
+    assert_line --partial "no CUDA code or known framework found"
+}
+
+@test "the ENV lines that inspect prints let a good host through and refuse a bad one" {
+    cuda_file "$ROOTFS/opt/run" "sm_75 sm_80 sm_90"
+    run -0 gpu-hook inspect --command /opt/run "$BUNDLE"
+    assert_line "torch 2.5.1: $SITE/torch"
+    assert_line "  cuDNN    needs 9, finds 9.1.0"
+    assert_line 'ENV GPU_HOOK_SM="sm_75 sm_80 sm_90"'
+    while read -r word variable; do
+        [[ $word != ENV ]] || ask "$variable"
+    done < <(tr -d '"' <<<"$output")
+    ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_INSPECT=off
+    assert_equal "$(check_json .verdict --sm 75 --driver 550.54.14)" served
+    assert_equal "$(check_json '.findings[].id' --sm 70 --driver 550.54.14)" sm-unsupported
+    assert_equal "$(check_json '.findings[].id' --sm 75 --driver 470.256.02)" require-cuda
+    rm -r "$ROOTFS$SITE/nvidia"
+    assert_equal "$(check_json '.findings[0].id' --sm 75 --driver 550.54.14)" require-cudnn
+}
+
+@test "several saved hosts give a table of images by hosts, with the reasons below it" {
+    save_fleet
+    cp -a "$ROOTFS" torch
+    cp -a "$BUILD/sim/image" plain
+    ask NVIDIA_VISIBLE_DEVICES=all 'NVIDIA_REQUIRE_CUDA=cuda>=12.4'
+    run -1 gpu-hook check --host fleet torch plain bundle
+    assert_line -n 0 "        ampere            old-driver  turing"
+    assert_line -n 1 "torch   runs through PTX  cannot run  runs"
+    assert_line -n 2 "plain   unknown           unknown     unknown"
+    assert_line -n 3 "bundle  runs through PTX  refused     refused"
+    assert_output --partial $'torch on old-driver:\n  PyTorch 2.5.1 has only PTX 8.4'
+    run -0 gpu-hook check --json --host fleet/turing.json --host fleet/ampere.json torch
+    assert_equal "$(jq -c 'map([.target, .host, .outcome])' <<<"$output")" \
+        '[["torch","turing","runs"],["torch","ampere","runs through PTX"]]'
+}
+
+@test "an ordinary user can inspect a root file system" {
+    go_rootless
+    run -0 as_user gpu-hook inspect "$ROOTFS"
+    assert_line "  cubins   sm_70 sm_75"
+}
+
+@test "a target or an option that makes no sense gets an error that names it" {
+    mkdir empty
+    run -3 gpu-hook check empty
+    assert_output --partial empty/config.json
+    run -3 gpu-hook check --host empty "$ROOTFS"
+    assert_output --partial "no .json file in empty"
+    run -2 gpu-hook inspect --env PATH "$ROOTFS"
+    assert_output --partial '--env takes NAME=VALUE, not "PATH"'
+    run -2 gpu-hook check --engine rkt name
+    assert_output --partial '--engine takes docker or podman'
+    run -3 gpu-hook inspect --engine podman -- --help
+    assert_output --partial "\"--help\" is not an image's name"
+    run -3 env PATH=/absent "$HOOK" inspect ubuntu:24.04
+    assert_output --partial "ubuntu:24.04 is no file or folder"
+    assert_output --partial "docker is not installed; podman is not installed"
+}

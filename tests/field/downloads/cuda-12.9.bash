@@ -1,0 +1,4 @@
+# The run-time libraries of CUDA 12.9, and NCCL.
+download() {
+    conda_unpack "$1" cuda-version=12.9 cuda-{cudart,cudart_linux-64,nvrtc} lib{cublas,cufft,curand,cusolver,cusparse} nccl
+}

@@ -1,0 +1,4 @@
+# TensorFlow 2.14 for CUDA 11.8.
+download() {
+    conda_unpack "$1" python=3.11 tensorflow-base=2.14.0=cuda118py311h0476658_0
+}

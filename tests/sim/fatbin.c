@@ -1,0 +1,55 @@
+/* Writes fat binaries that have true headers and empty payloads.
+ *   fatbin ENTRY... [/ ENTRY...]...   "/" starts another fat binary
+ * An entry is sm_90a, compute_90@7.8 (with its PTX version), stub_75 (a cubin with no kernel) or kind_8. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HEADER_BYTES = 80, /* real ones vary, and are never under 64 */
+    PAYLOAD_BYTES = 24
+};
+
+static void put(uint64_t value, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        putchar(i < sizeof value ? (int)(value >> (8 * i) & 0xff) : 0);
+}
+
+static void put_entry(const char *word)
+{
+    char *rest;
+    const unsigned long number = strtoul(word + strcspn(word, "0123456789"), &rest, 10);
+    const unsigned long suffix = *rest == 'a' ? 0x100000 : *rest == 'f' ? 0x200000 : 0;
+    const char *version = strchr(word, '@') ? strchr(word, '@') + 1 : "1.7";
+    const unsigned long major = strtoul(version, &rest, 10), minor = strtoul(rest + 1, NULL, 10);
+    put(*word == 'k' ? number : *word == 'c' ? 1 : 2, 2);
+    put(0x0101, 2);
+    put(HEADER_BYTES, 4);
+    put(PAYLOAD_BYTES, 8);
+    put(PAYLOAD_BYTES, 8); /* compressed size, and no options */
+    put(minor, 2);
+    put(major, 2);
+    put(number, 4);
+    put(0, 8);
+    put(0x2011 | suffix, 8); /* compressed, Linux, 64-bit */
+    put(0, 8);
+    put(strncmp(word, "stub", 4) == 0 ? 1000 : 50000, 8);
+    put(0, HEADER_BYTES - 64 + PAYLOAD_BYTES);
+}
+
+int main(int argc, char **argv)
+{
+    for (int first = 1, end; first < argc; first = end + 1) {
+        for (end = first; end < argc && strcmp(argv[end], "/") != 0;)
+            end++;
+        put(0xBA55ED50, 4);
+        put(1, 2);
+        put(16, 2);
+        put((uint64_t)(end - first) * (HEADER_BYTES + PAYLOAD_BYTES), 8);
+        for (int i = first; i < end; i++)
+            put_entry(argv[i]);
+    }
+    return fflush(stdout) != 0;
+}

@@ -1,0 +1,158 @@
+# Images for inspection: small made-up packages in the real layouts, and real ones from the downloads.
+# Load it after common.bash. Paths are the container's unless they say otherwise.
+
+# only_gpu NAME ARCH [DRIVER CUDA]: the host has just this GPU and, if given, that driver. CUDA as 11060 for 11.6.
+only_gpu() {
+    gpus_remove
+    rm -rf /run/gpu-hook # as the reboot for a new card would
+    gpu_add 0 0000:06:00.0 "$1" nvidia "$2" 16384
+    (($# > 2)) || return 0
+    # shellcheck disable=SC2034  # the other helpers read it
+    DRIVER_VERSION=$3 DRIVER_TREE=$BATS_RUN_TMPDIR/driver-$3
+    [[ -d $DRIVER_TREE ]] || "$TESTS/sim/make-driver" "$3" "$DRIVER_TREE"
+    driver_remove
+    module_load "$3" "$4"
+    driver_install "$DRIVER_TREE" debian
+}
+
+# Prints the path of an empty library with that SONAME.
+stub_library() {
+    [[ -e $BATS_RUN_TMPDIR/stubs/$1 ]] || make_library "$BATS_RUN_TMPDIR/stubs/$1" "$1"
+    echo "$BATS_RUN_TMPDIR/stubs/$1"
+}
+
+# image_libraries FOLDER SONAME...
+image_libraries() {
+    local soname
+    mkdir -p "$ROOTFS$1"
+    for soname in "${@:2}"; do
+        cp "$(stub_library "$soname")" "$ROOTFS$1/"
+    done
+}
+
+# cuda_file HOST-PATH ENTRIES [SONAME-IT-NEEDS | LINKER-OPTION]...: a library if its name says so, else a program.
+# tests/sim/fatbin.c describes the entries.
+cuda_file() {
+    local word
+    local -a options=("-Wl,--no-as-needed") entries
+    read -ra entries <<<"$2"
+    for word in "${@:3}"; do
+        if [[ $word == -* ]]; then options+=("$word"); else options+=("$(stub_library "$word")"); fi
+    done
+    [[ $1 != *.so* ]] || options+=(-shared -fPIC "-Wl,-soname,${1##*/}")
+    mkdir -p "${1%/*}"
+    cc -o "$1" -x c - -x none "${options[@]}" <<<'int main(void) { return 0; }'
+    ((${#entries[@]})) || return 0
+    "$BUILD/sim/fatbin" "${entries[@]}" >"$WORK/section"
+    objcopy --add-section ".nv_fatbin=$WORK/section" "$1"
+}
+
+# image_file PATH LINE...
+image_file() {
+    mkdir -p "$ROOTFS${1%/*}"
+    printf '%s\n' "${@:2}" >"$ROOTFS$1"
+}
+
+# python_add PREFIX [VERSION]: an interpreter that does nothing. Packages then go into its SITE.
+python_add() {
+    local name=python${2:-3.11}
+    [[ -e $BATS_RUN_TMPDIR/python ]] || cuda_file "$BATS_RUN_TMPDIR/python" ""
+    install -D "$BATS_RUN_TMPDIR/python" "$ROOTFS$1/bin/$name"
+    ln -s "$name" "$ROOTFS$1/bin/python3"
+    ln -s python3 "$ROOTFS$1/bin/python"
+    SITE=$1/lib/$name/site-packages
+    mkdir -p "$ROOTFS$SITE"
+}
+
+# venv_add PREFIX [INCLUDE-SYSTEM]: on top of the Python in /usr/local.
+venv_add() {
+    image_file "$1/pyvenv.cfg" "home = /usr/local/bin" "include-system-site-packages = ${2:-false}"
+    SITE=$1/lib/python3.11/site-packages
+    mkdir -p "$ROOTFS$1/bin" "$ROOTFS$SITE"
+    ln -s lib "$ROOTFS$1/lib64"
+    ln -s /usr/local/bin/python3.11 "$ROOTFS$1/bin/python"
+    ln -s python "$ROOTFS$1/bin/python3"
+}
+
+# package_add MODULE DISTRIBUTION-VERSION
+package_add() {
+    image_file "$SITE/$1/__init__.py"
+    mkdir -p "$ROOTFS$SITE/$2.dist-info"
+}
+
+# wheel_add FOLDER DISTRIBUTION-VERSION SONAME...: one of NVIDIA's.
+wheel_add() {
+    mkdir -p "$ROOTFS$SITE/$2.dist-info"
+    image_libraries "$SITE/nvidia/$1/lib" "${@:3}"
+}
+
+# torch_add CUDA|None [ENTRIES [SONAME...]]
+torch_add() {
+    local cuda="'$1'"
+    [[ $1 != None ]] || cuda=None
+    package_add torch torch-2.5.1
+    image_file "$SITE/torch/version.py" "__version__ = '2.5.1+local'" "cuda: Optional[str] = $cuda" "hip = None"
+    [[ $1 == None ]] || cuda_file "$ROOTFS$SITE/torch/lib/libtorch_cuda.so" "${@:2}"
+}
+
+# cupy_add MAJOR: CuPy 13's wheel for that CUDA.
+cupy_add() {
+    package_add cupy "cupy_cuda$1x-13.6.0"
+    image_file "$SITE/cupy/_version.py" "__version__ = '13.6.0'"
+    image_file "$SITE/cupy/.data/_wheel.json" "{\"cuda\": \"$1.x\", \"packaging\": \"pip\"}"
+}
+
+# runs WORD...: the container's command.
+runs() {
+    # shellcheck disable=SC2016  # jq's variable
+    configure --argjson words "$(printf '%s\0' "$@" | jq -Rs 'split("\u0000") | .[:$n]' --argjson n $#)" '.process.args = $words'
+}
+
+# conda_image DOWNLOAD...: those environments merged at /opt/conda, and first on PATH. A second call replaces it.
+conda_image() {
+    local name layers=
+    for name; do
+        need_download "$name"
+        layers+=$FIELD/$name:
+    done
+    mkdir -p "$ROOTFS/opt/conda" "$WORK/nothing"
+    ! mountpoint -q "$ROOTFS/opt/conda" || umount "$ROOTFS/opt/conda"
+    mount -t overlay -o "lowerdir=$layers$WORK/nothing" conda "$ROOTFS/opt/conda"
+    ask PATH=/opt/conda/bin:/usr/local/bin:/usr/bin:/bin
+}
+
+# assert_findings [ID...]: the dry run has exactly these, in this order.
+assert_findings() {
+    assert_equal "$(check_json '[.findings[].id] | join(" ")')" "$*"
+}
+
+assert_outcome() {
+    assert_equal "$(check_json .outcome)" "$1"
+}
+
+# assert_warned ID TEXT...: the container starts, and the log has that warning with those words.
+assert_warned() {
+    local text logged
+    rm -f /var/log/gpu-hook/*
+    run -0 start
+    logged=$(last_logged ".findings[] | select(.id == \"$1\" and .severity == \"warning\") | .[]")
+    [[ $logged ]] || fail "no warning $1 in: $(gpu-hook log)"
+    for text in "${@:2}"; do
+        [[ $logged == *"$text"* ]] || fail "expected \"$text\" in: $logged"
+    done
+}
+
+# assert_silent: the container starts, and the hook has nothing to say.
+assert_silent() {
+    rm -f /var/log/gpu-hook/*
+    run -0 start
+    refute_output --partial gpu-hook
+    assert_equal "$(gpu-hook log --json 2>/dev/null | jq -c .)" "[]"
+}
+
+# assert_stopped ID: as assert_refused, but with the command as it is.
+assert_stopped() {
+    run start
+    assert_failure
+    assert_equal "$(last_logged '.outcome + " " + .findings[0].id')" "refused $1"
+}

@@ -24,6 +24,7 @@ enum graft_flags {
     GRAFT_OPTIONAL = 1 << 0, /* may be blocked by a volume, an unwritable root or something in the way */
     GRAFT_KEEP = 1 << 1,     /* GRAFT_LINK: whatever resolves at `path` stays */
     GRAFT_WRITABLE = 1 << 2, /* GRAFT_BIND: rw,noexec */
+    GRAFT_OWN_NODE = 1 << 3, /* GRAFT_NODE: where nodes can be made, a new one that any user may open; needs a tmpfs */
 };
 
 struct graft_step {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -130,14 +131,14 @@ bool graft_already_there(const struct place *place, const struct stat *wanted)
     return fstatat(place->directory_fd, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 && same_object(&status, wanted);
 }
 
-/* A user namespace locks the flags that a mount arrived with, so a remount must repeat them. */
+/* A user namespace locks the flags that a mount arrived with, so a remount must repeat them. Where nodev is locked, a
+ * node would be of no use anyway. */
 static unsigned long locked_flags(int fd)
 {
     struct statvfs system;
     if (fstatvfs(fd, &system) < 0)
         return 0;
-    return (system.f_flag & ST_RDONLY ? MS_RDONLY : 0) | (system.f_flag & ST_NODEV ? MS_NODEV : 0) |
-           (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+    return (system.f_flag & ST_RDONLY ? MS_RDONLY : 0) | (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
 }
 
 static enum graft_result bind_over(struct session *session, const struct place *place, int source_fd,
@@ -168,9 +169,26 @@ enum graft_result graft_cover(struct session *session, const struct place *place
     return bind_over(session, place, source_fd, MS_RDONLY | MS_NODEV);
 }
 
+/* Made in our tmpfs and bound from there, because a /dev that belongs to a user namespace lets no node of its own open.
+ */
+static int make_node(const struct session *session, dev_t device)
+{
+    char name[32];
+    snprintf(name, sizeof name, ".node-%u-%u", major(device), minor(device));
+    if (!session->tmpfs_count)
+        return -1;
+    graft_act_in(session, session->tmpfs_fds[0]);
+    if (mknodat(session->tmpfs_fds[0], name, S_IFCHR | 0666, device) < 0 && errno != EEXIST)
+        return -1;
+    return openat(session->tmpfs_fds[0], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
 enum graft_result graft_bind(struct session *session, const struct place *place, const struct graft_step *step)
 {
-    graft_scoped_fd const int source_fd = open(step->source, O_PATH | O_CLOEXEC);
+    const int made_fd = step->flags & GRAFT_OWN_NODE ? make_node(session, step->device) : -1;
+    graft_scoped_fd const int source_fd = made_fd >= 0 ? made_fd : open(step->source, O_PATH | O_CLOEXEC);
+    if (step->flags & GRAFT_OWN_NODE)
+        graft_act_in(session, place->directory_fd);
     struct stat source;
     if (source_fd < 0 || fstat(source_fd, &source) < 0)
         return GRAFT_FAILED;

@@ -21,4 +21,6 @@
 #define PRIVATE_DIR "/usr/lib/gpu-hook"
 #define LINK_RECORD PRIVATE_DIR ".links"
 #define CUDA_HOME_DIR "/usr/local/cuda"
+#define COMPAT_DIR CUDA_HOME_DIR "/compat"
+#define MUSL_PATH_FILE "/etc/ld-musl-" PLATFORM_CPU ".path"
 #define PROC_DRIVER_DIR "/proc/driver/nvidia"

@@ -2,9 +2,12 @@
 
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+
+#define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
 
 static uid_t outer_uid(void)
 {
@@ -31,4 +34,10 @@ const char *user_state_dir(void)
     const uid_t uid = outer_uid();
     const struct passwd *account = uid ? getpwuid(uid) : NULL;
     return account ? path_join(account->pw_dir, ".local/state/gpu-hook") : NULL;
+}
+
+bool user_is_host_root(void)
+{
+    struct stat users;
+    return geteuid() == 0 && (stat("/proc/self/ns/user", &users) < 0 || users.st_ino == INITIAL_USER_NAMESPACE);
 }

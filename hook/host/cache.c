@@ -75,17 +75,17 @@ static void store(const char *path, const char *key, const struct watch *watch, 
     file_replace(path, text, strlen(text), 0600, &(struct error){0});
 }
 
-void cache_fill(const char *name, const char *key, host_prober *probe, const struct host_options *options,
-                struct host *host)
+void cache_fill(const struct cached *cached, unsigned wait_ms, struct host *host)
 {
+    const char *name = cached->name, *key = cached->key;
     const char *directory = user_runtime_dir();
     mkdir(directory, 0700);
     scoped_fd const int fd = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     const bool usable = fd >= 0 && only_ours(fd);
-    if (usable && (load(fd, name, key, host) || (file_lock(fd, options->timeout_ms) && load(fd, name, key, host))))
+    if (usable && (load(fd, name, key, host) || (file_lock(fd, wait_ms) && load(fd, name, key, host))))
         return;
     struct watch watch = {0};
     watch_path(&watch, "/proc/self/exe"); /* a new release may know more files */
-    if (probe(options, host, &watch) && usable)
+    if (cached->probe(cached->input, host, &watch) && usable)
         store(path_join(directory, name), key, &watch, host);
 }

@@ -13,9 +13,15 @@ struct watch {
 const char *watch_path(struct watch *watch, const char *path);
 
 /* Adds to `host`, and says whether the result may be kept. */
-typedef bool host_prober(const struct host_options *options, struct host *host, struct watch *watch);
+typedef bool host_prober(const void *input, struct host *host, struct watch *watch);
 
-/* Fills `host` from the cache file `name` if that was made for `key` and still holds; otherwise probes. Simultaneous
- * callers wait for one probe. A cache that cannot be read, written or trusted only costs a probe. */
-void cache_fill(const char *name, const char *key, host_prober *probe, const struct host_options *options,
-                struct host *host);
+struct cached {
+    const char *name; /* of the file */
+    const char *key;  /* what, beside the watched paths, the result depends on */
+    host_prober *probe;
+    const void *input;
+};
+
+/* Fills `host` from the cache if that still holds; otherwise probes. Simultaneous callers wait up to `wait_ms` for one
+ * probe. A cache that cannot be read, written or trusted only costs a probe. */
+void cache_fill(const struct cached *cached, unsigned wait_ms, struct host *host);

@@ -9,77 +9,23 @@
 #include "base/ldcache.h"
 #include "base/platform.h"
 #include "base/version.h"
+#include "host/driver_table.h"
 
-struct file_rule {
-    const char *pattern;
-    unsigned capabilities;
-    bool own_version; /* numbered apart from the driver */
-};
+#define MPS_PIPES "/tmp/nvidia-mps"
 
-/* By the name before ".so"; the first match decides. The last row lets a new driver's libraries in unlisted. */
-static const struct file_rule libraries[] = {
-    {"libnvidia-ml", CAN_UTILITY, false},
-    {"libnvidia-cfg", CAN_UTILITY, false},
-    {"libnvidia-nscq", CAN_UTILITY, false},
-    {"libcuda", CAN_COMPUTE, false},
-    {"libcudadebugger", CAN_COMPUTE, false},
-    {"libnvidia-opencl", CAN_COMPUTE, false},
-    {"libnvidia-ptxjitcompiler", CAN_COMPUTE, false},
-    {"libnvidia-fatbinaryloader", CAN_COMPUTE, false},
-    {"libnvidia-compiler", CAN_COMPUTE, false},
-    {"libnvidia-pkcs11*", CAN_COMPUTE, false},
-    {"libnvidia-nvvm", CAN_COMPUTE, false},
-    {"libnvidia-nvvm70", CAN_COMPUTE, true},
-    {"libnvidia-tileiras", CAN_COMPUTE, false},
-    {"libnvidia-gpucomp", CAN_COMPUTE | CAN_GRAPHICS, false},
-    {"libnvidia-allocator", CAN_COMPUTE | CAN_GRAPHICS, false},
-    {"libvdpau_nvidia", CAN_VIDEO, false},
-    {"libnvcuvid", CAN_VIDEO, false},
-    {"libnvidia-encode", CAN_VIDEO, false},
-    {"libnvidia-opticalflow", CAN_VIDEO, false},
-    {"libnvidia-ngx", CAN_NGX, false},
-    {"libnvidia-egl-*", CAN_GRAPHICS, true},
-    {"libnvidia-eglcore", CAN_GRAPHICS, false},
-    {"libnvidia-gl*", CAN_GRAPHICS, false},
-    {"libnvidia-tls", CAN_GRAPHICS, false},
-    {"libnvidia-fbc", CAN_GRAPHICS, false},
-    {"libnvidia-ifr", CAN_GRAPHICS, false},
-    {"libnvidia-rtcore", CAN_GRAPHICS, false},
-    {"libnvidia-cbl", CAN_GRAPHICS, false},
-    {"libnvidia-present", CAN_GRAPHICS, false},
-    {"libnvidia-vulkan-producer", CAN_GRAPHICS, false},
-    {"libnvidia-vksc-core", CAN_GRAPHICS, false},
-    {"libnvoptix", CAN_GRAPHICS, false},
-    {"lib*GL*_nvidia", CAN_GRAPHICS, false},
-    {"libnvidia-gtk*", 0, false},
-    {"libnvidia-wayland-client", 0, false},
-    {"libnvidia-container*", 0, false},
-    {"libnvidia-*", CAN_COMPUTE | CAN_GRAPHICS, false},
-};
-
-static const struct {
-    const char *name;
-    unsigned capabilities;
-} programs[] = {
-    {"nvidia-smi", CAN_UTILITY},
-    {"nvidia-debugdump", CAN_UTILITY},
-    {"nvidia-persistenced", CAN_UTILITY},
-    {"nv-fabricmanager", CAN_UTILITY},
-    {"nvidia-cuda-mps-control", CAN_COMPUTE},
-    {"nvidia-cuda-mps-server", CAN_COMPUTE},
-    {"nvidia-imex", CAN_COMPUTE},
-    {"nvidia-imex-ctl", CAN_COMPUTE},
-};
-
-/* Debian splits the driver between the second and the first. Others are found through the host's loader cache. */
+/* Debian splits a driver between the first and a folder of its nvidia/. Others are found through the loader cache. */
 static const char *const library_dirs[] = {
     "/usr/lib/" PLATFORM_TRIPLET,
-    "/usr/lib/" PLATFORM_TRIPLET "/nvidia/current",
+
     "/usr/lib64",
     "/usr/lib",
     "/lib64",
     "/usr/local/nvidia/lib64",
+    "/var/lib/nvidia/lib64",
+    "/home/kubernetes/bin/nvidia/lib64",
     "/run/opengl-driver/lib",
+    "/usr/lib/i386-linux-gnu",
+    "/usr/lib32",
     PRIVATE_DIR "/lib",
 };
 
@@ -90,29 +36,6 @@ struct search {
     struct strings dirs;       /* inside the root */
     const char *other_version; /* of a libcuda or NVML that does not suit the module */
 };
-
-const char *library_stem(const char *name)
-{
-    const char *suffix = strstr(name, ".so");
-    return suffix ? copy_part(name, (size_t)(suffix - name)) : name;
-}
-
-static const struct file_rule *library_rule(const char *name)
-{
-    /* Runs on every name in a loader cache, so most are turned away before any pattern is tried. */
-    if (!strstr(name, "nv") && !starts_with(name, "libcuda"))
-        return NULL;
-    const char *stem = library_stem(name);
-    EACH_IN_ARRAY (rule, libraries)
-        if (fnmatch(rule->pattern, stem, 0) == 0)
-            return rule->capabilities ? rule : NULL;
-    return NULL;
-}
-
-bool is_driver_library(const char *name)
-{
-    return library_rule(name) != NULL;
-}
 
 /* Watches the name as well as what it leads to: either may change. */
 static const char *resolve(struct search *search, const char *path)
@@ -135,30 +58,50 @@ static void add_dirs_from_loader_cache(struct search *search)
     if (!path || !file_read(path, LDCACHE_MOST_BYTES, &file, &(struct error){0}) || !ldcache_parse(file, &cache))
         return;
     EACH (entry, cache.entries) {
-        const char *real = is_driver_library(entry->name) ? path_real_in(search->root, entry->path) : NULL;
-        if (real && entry->flags == PLATFORM_LDCACHE_FLAGS)
+        const char *real = library_rule(entry->name) ? path_real_in(search->root, entry->path) : NULL;
+        if (real)
             strings_add_once(&search->dirs, inside_root(search, path_parent(real)));
     }
 }
 
+static void add_debian_dirs(struct search *search)
+{
+    static const char *const parents[] = {"/usr/lib/" PLATFORM_TRIPLET "/nvidia", "/usr/lib/i386-linux-gnu/nvidia"};
+    EACH_IN_ARRAY (parent, parents) {
+        const char *real = resolve(search, *parent);
+        const struct strings names = real ? directory_names(real) : (struct strings){0};
+        EACH (name, names)
+            if (!strstr(*name, ".so"))
+                PUSH(search->dirs, path_join(*parent, *name));
+    }
+}
+
+static bool has_library(const struct host *host, enum file_kind kind, const char *soname)
+{
+    EACH (file, host->files)
+        if (file->kind == kind && equal(file->soname, soname))
+            return true;
+    return false;
+}
+
 static void consider_library(struct search *search, const char *directory, const char *name)
 {
-    const struct file_rule *rule = library_rule(name);
-    const char *version = rule ? after(strstr(name, ".so"), ".so.") : NULL;
-    if (!version || host_library(search->host, name))
+    const struct library_rule *rule = strstr(name, ".so.") ? library_rule(name) : NULL;
+    if (!rule)
         return;
+    const char *version = library_driver_version(name);
     const bool suits = rule->own_version || equal(version, search->host->driver_version);
-    const bool tells_version = version_field(version, 0) >= 100 && version_valid(version) &&
-                               (starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-ml.so"));
+    const bool tells_version = version && (starts_with(name, "libcuda.so") || starts_with(name, "libnvidia-ml.so"));
     const char *path = suits || tells_version ? resolve(search, path_join(directory, name)) : NULL;
     struct elf_file elf;
-    if (!path || !elf_file_read(path, &elf) || !elf.native)
+    if (!path || !elf_file_read(path, &elf) || !(elf.native || elf.compat32))
         return;
+    const enum file_kind kind = elf.native ? FILE_LIBRARY : FILE_LIBRARY32;
     const char *soname = elf.soname && *elf.soname && !strchr(elf.soname, '/') ? elf.soname : name;
     if (!suits)
         search->other_version = version;
-    else if (!host_library(search->host, soname))
-        PUSH(search->host->files, {FILE_LIBRARY, rule->capabilities, name, path, soname, NULL});
+    else if (!has_library(search->host, kind, soname))
+        PUSH(search->host->files, {kind, rule->capabilities, name, path, soname});
 }
 
 static void find_libraries(struct search *search)
@@ -234,7 +177,7 @@ static void find_firmware(struct search *search, struct strings prefixes)
         const struct strings names = real ? directory_names(real) : (struct strings){0};
         EACH (name, names)
             if (fnmatch("gsp*.bin*", *name, 0) == 0 && is_regular_file(path_join(real, *name)))
-                PUSH(search->host->files, {FILE_FIRMWARE, CAN_DRIVER, *name, path_join(real, *name), NULL, NULL});
+                PUSH(search->host->files, {FILE_FIRMWARE, CAN_DRIVER, *name, path_join(real, *name)});
         if (names.count)
             return;
     }
@@ -242,11 +185,13 @@ static void find_firmware(struct search *search, struct strings prefixes)
 
 static void find_companions(struct search *search, struct strings prefixes)
 {
-    const struct strings bin =
-        existing(search, with_prefixes("/usr/bin /usr/sbin /usr/local/bin /bin /usr/lib/nvidia/current /opt/bin "
-                                       "/run/current-system/sw/bin",
-                                       prefixes, "bin"));
-    EACH_IN_ARRAY (program, programs)
+    /* Debian can hold several drivers, each with its nvidia-smi in a folder named like that of its libraries. */
+    const struct driver_file *nvml = host_library(search->host, "libnvidia-ml.so.1");
+    const char *usual =
+        format("/usr/lib/nvidia/%s /usr/bin /usr/sbin /usr/local/bin /bin /opt/bin /run/current-system/sw/bin",
+               nvml ? path_name(path_parent(nvml->path)) : "current");
+    const struct strings bin = existing(search, with_prefixes(usual, prefixes, "bin"));
+    for (const struct program_rule *program = driver_programs; program->name; program++)
         find_first(search, bin, (struct driver_file){FILE_PROGRAM, program->capabilities, .name = program->name});
 
     struct strings data = existing(search, with_prefixes("/usr/share/nvidia", prefixes, "share/nvidia"));
@@ -261,6 +206,7 @@ struct strings driver_files_find(const char *root, struct host *host, struct wat
     struct search search = {.root = or_else(path_real(watch_path(watch, root)), root), .host = host, .watch = watch};
     EACH_IN_ARRAY (directory, library_dirs)
         PUSH(search.dirs, *directory);
+    add_debian_dirs(&search);
     add_dirs_from_loader_cache(&search);
     find_libraries(&search);
     find_gaps(host);
@@ -286,6 +232,10 @@ void driver_sockets_find(const char *root, struct host *host)
         const char *path = path_join(root, format("run/%s/socket", *daemon));
         struct stat status;
         if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
-            PUSH(host->files, {FILE_SOCKET, CAN_UTILITY, *daemon, path, NULL, NULL});
+            PUSH(host->files, {FILE_SOCKET, CAN_UTILITY, *daemon, path});
     }
+    /* Anyone can create this name, and swap what they own for a link. Only root's stays what it was seen to be. */
+    struct stat status;
+    if (lstat(MPS_PIPES, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == 0)
+        PUSH(host->files, {FILE_PIPES, CAN_COMPUTE, MPS_PIPES, MPS_PIPES});
 }

@@ -6,10 +6,5 @@
 /* Fills `host->files`, or sets the state when the libraries are absent or of another version. Returns the folders
  * above the libraries, inside the root: a driver installed under a prefix keeps bin/ and share/ there. */
 struct strings driver_files_find(const char *root, struct host *host, struct watch *watch);
-/* The daemons' sockets come and go, so they are looked for at each start. */
+/* The daemons' sockets and MPS's pipes come and go, so they are looked for at each start. */
 void driver_sockets_find(const char *root, struct host *host);
-
-/* "libcuda" from "libcuda.so.535.261.03". */
-const char *library_stem(const char *name);
-/* Whether a library's name is one that NVIDIA's driver installs, of whatever version. */
-bool is_driver_library(const char *name);

@@ -7,53 +7,6 @@
 #include "base/cuda.h"
 #include "base/file.h"
 #include "base/version.h"
-#include "host/cache.h"
-#include "host/driver_files.h"
-#include "host/kernel_module.h"
-#include "host/manifests.h"
-#include "host/nodes.h"
-#include "host/nvml.h"
-#include "host/toolkits.h"
-
-static bool probe_driver(const struct host_options *options, struct host *host, struct watch *watch)
-{
-    const struct strings prefixes = driver_files_find(options->driver_root, host, watch);
-    manifests_find(options->driver_root, prefixes, host, watch);
-    if (host->state == DRIVER_READY)
-        nvml_query(host, options->timeout_ms);
-    /* A fault may pass, so only a healthy answer is kept. */
-    bool healthy = host->state == DRIVER_READY;
-    EACH (gpu, host->gpus)
-        healthy = healthy && !gpu->fault;
-    return healthy;
-}
-
-static bool probe_toolkits(const struct host_options *options, struct host *host, struct watch *watch)
-{
-    toolkits_find(options->toolkit_paths, host, watch);
-    return true;
-}
-
-struct host host_probe(const struct host_options *options)
-{
-    struct host host = {0};
-    const char *identity = kernel_module_read(&host);
-    if (identity)
-        cache_fill("driver.json", format("%s\n%s", options->driver_root, identity), probe_driver, options, &host);
-    else
-        manifests_find(options->driver_root, (struct strings){0}, &host, &(struct watch){0});
-    nodes_find(options->driver_root, &host);
-    driver_sockets_find(options->driver_root, &host);
-
-    if (options->toolkit_paths.count) {
-        struct host_options expanded = *options;
-        expanded.toolkit_paths = toolkits_expand(options->toolkit_paths);
-        struct host found = {0};
-        cache_fill("toolkits.json", join(expanded.toolkit_paths, "\n"), probe_toolkits, &expanded, &found);
-        host.toolkits = found.toolkits;
-    }
-    return host;
-}
 
 bool host_assume(struct strings sms, const char *driver, const char *brand, struct host *host, struct error *error)
 {
@@ -74,7 +27,8 @@ bool host_assume(struct strings sms, const char *driver, const char *brand, stru
 const struct driver_file *host_library(const struct host *host, const char *name)
 {
     EACH (file, host->files)
-        if (file->kind == FILE_LIBRARY && (equal(file->name, name) || equal(file->soname, name)))
+        if ((file->kind == FILE_LIBRARY || file->kind == FILE_FIXED) &&
+            (equal(file->name, name) || equal(file->soname, name)))
             return file;
     return NULL;
 }
@@ -114,10 +68,32 @@ const char *host_vulkan_version(const struct host *host)
 struct strings host_vulkan_libraries(const struct host *host, unsigned capabilities)
 {
     struct strings names = {0};
-    EACH (manifest, host->manifests)
-        if ((capabilities & CAN_GRAPHICS) && manifest->kind == MANIFEST_VULKAN_ICD)
-            PUSH(names, path_name(manifest->library));
+    EACH (library, host->shared_libraries)
+        if (capabilities & CAN_GRAPHICS)
+            PUSH(names, library->name);
     return names;
+}
+
+const struct shared_library *host_shared_library(const struct host *host, const char *name)
+{
+    EACH (library, host->shared_libraries)
+        if (equal(library->name, name))
+            return library;
+    return NULL;
+}
+
+const struct gpu *host_gpu(const struct host *host, unsigned index)
+{
+    EACH (gpu, host->gpus)
+        if (gpu->index == index)
+            return gpu;
+    return NULL;
+}
+
+const char *vendor_name(enum vendor vendor)
+{
+    static const char *const names[] = {"nvidia", "amd", "intel", "software"};
+    return names[vendor];
 }
 
 const char *pci_address(const char *text)

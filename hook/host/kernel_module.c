@@ -8,7 +8,6 @@
 #include "base/version.h"
 
 #define MOST_PROC_BYTES (64 * KIB)
-#define PCI_DEVICES "/sys/bus/pci/devices"
 
 /* The open module adds words before the version, so it is found by its look and not by its position. */
 const char *kernel_module_version(const char *text)

@@ -1,5 +1,6 @@
 #include "host/manifests.h"
 
+#include "base/elf_file.h"
 #include "base/file.h"
 
 #define MOST_MANIFEST_BYTES (64 * KIB)
@@ -43,6 +44,13 @@ static bool is_known(const struct host *host, const struct manifest *manifest)
     return false;
 }
 
+static bool is_for_another_processor(const char *root, const struct manifest *manifest)
+{
+    const char *library = *manifest->library == '/' ? path_real_in(root, manifest->library) : NULL;
+    struct elf_file elf;
+    return library && elf_file_read(library, &elf) && !elf.native;
+}
+
 static void scan(const char *root, const char *directory, enum manifest_kind kind, struct host *host,
                  struct watch *watch)
 {
@@ -53,7 +61,7 @@ static void scan(const char *root, const char *directory, enum manifest_kind kin
         if (!manifest.path || !ends_with(*name, kind == MANIFEST_OPENCL ? ".icd" : ".json"))
             continue;
         watch_path(watch, manifest.path);
-        if (parse(&manifest) && !is_known(host, &manifest) &&
+        if (parse(&manifest) && !is_known(host, &manifest) && !is_for_another_processor(root, &manifest) &&
             (kind == MANIFEST_VULKAN_ICD || host_library(host, path_name(manifest.library))))
             PUSH(host->manifests, manifest);
     }

@@ -1,13 +1,10 @@
 #include "host/nvml.h"
 
-#include <dlfcn.h>
-#include <string.h>
-
-#include "base/child.h"
 #include "base/cuda.h"
 #include "base/file.h"
+#include "base/version.h"
 #include "host/kernel_module.h"
-#include "host/saved.h"
+#include "host/vendor_library.h"
 
 /* The part of NVML's ABI that is used here. Every call returns 0 for success. */
 enum {
@@ -42,9 +39,19 @@ struct nvml {
     int (*DeviceGetBrand)(nvml_device, unsigned *);
     int (*DeviceGetCudaComputeCapability)(nvml_device, int *, int *);
     int (*DeviceGetMemoryInfo)(nvml_device, struct nvml_memory *);
+    int (*SystemGetDriverVersion)(char *, unsigned);
+    int (*DeviceGetMaxMigDeviceCount)(nvml_device, unsigned *);
+    int (*DeviceGetMigDeviceHandleByIndex)(nvml_device, unsigned, nvml_device *);
+    int (*DeviceGetGpuInstanceId)(nvml_device, unsigned *);
+    int (*DeviceGetComputeInstanceId)(nvml_device, unsigned *);
 };
 
-#define BIND(nvml, library, name) memcpy(&(nvml)->name, &(void *){dlsym(library, "nvml" #name)}, sizeof(void *))
+struct question {
+    const struct host *host;
+    bool with_migs;
+};
+
+#define BIND(nvml, library, name) BIND_SYMBOL((nvml)->name, library, "nvml" #name)
 /* A function that this driver lacks fails like any other call. */
 #define CALL(nvml, name, ...) ((nvml)->name ? (nvml)->name(__VA_ARGS__) : NVML_NO_FUNCTION)
 
@@ -52,6 +59,14 @@ struct nvml {
 static const char *const brands[] = {"unknown",   "quadro",    "tesla",  "nvs",        "grid",    "geforce",
                                      "titan",     "vapps",     "vpc",    "vcs",        "vws",     "cloudgaming",
                                      "quadrortx", "nvidiartx", "nvidia", "geforcertx", "titanrtx"};
+
+unsigned nvml_brand_number(const char *brand)
+{
+    for (unsigned i = 0; i < COUNT(brands); i++)
+        if (equal_nocase(brands[i], brand))
+            return i;
+    return 0;
+}
 
 static bool load(const struct host *host, struct nvml *nvml, struct error *error)
 {
@@ -75,6 +90,11 @@ static bool load(const struct host *host, struct nvml *nvml, struct error *error
     BIND(nvml, library, DeviceGetBrand);
     BIND(nvml, library, DeviceGetCudaComputeCapability);
     BIND(nvml, library, DeviceGetMemoryInfo);
+    BIND(nvml, library, SystemGetDriverVersion);
+    BIND(nvml, library, DeviceGetMaxMigDeviceCount);
+    BIND(nvml, library, DeviceGetMigDeviceHandleByIndex);
+    BIND(nvml, library, DeviceGetGpuInstanceId);
+    BIND(nvml, library, DeviceGetComputeInstanceId);
     return (nvml->Init_v2 && nvml->Shutdown) || fail(error, "the library has no nvmlInit_v2");
 }
 
@@ -83,7 +103,14 @@ static const char *explain(const struct nvml *nvml, int code)
     return format("%s (NVML error %d)", nvml->ErrorString ? nvml->ErrorString(code) : "failed", code);
 }
 
-static struct gpu describe_gpu(const struct nvml *nvml, unsigned index)
+static unsigned memory_mib(const struct nvml *nvml, nvml_device device)
+{
+    struct nvml_memory memory;
+    return CALL(nvml, DeviceGetMemoryInfo, device, &memory) == 0 ? (unsigned)(memory.total / MIB) : 0;
+}
+
+/* WSL2 has no node a GPU, and so no minor. */
+static struct gpu describe_gpu(const struct nvml *nvml, unsigned index, bool has_minor)
 {
     struct gpu gpu = {.index = index, .name = "Unknown"};
     nvml_device device = NULL;
@@ -94,7 +121,7 @@ static struct gpu describe_gpu(const struct nvml *nvml, unsigned index)
     code = code ? code : CALL(nvml, DeviceGetPciInfo_v2, device, &pci);
     gpu.pci = code ? NULL : format("%04x:%02x:%02x.0", pci.domain, pci.bus, pci.device);
     code = code ? code : CALL(nvml, DeviceGetUUID, device, uuid, sizeof uuid);
-    code = code ? code : CALL(nvml, DeviceGetMinorNumber, device, &gpu.minor);
+    code = code || !has_minor ? code : CALL(nvml, DeviceGetMinorNumber, device, &gpu.minor);
     code = code ? code : CALL(nvml, DeviceGetCudaComputeCapability, device, &major, &minor);
     if (code) {
         gpu.fault = explain(nvml, code);
@@ -106,16 +133,34 @@ static struct gpu describe_gpu(const struct nvml *nvml, unsigned index)
         gpu.name = copy_part(name, sizeof name);
     unsigned brand = 0;
     gpu.brand = brands[CALL(nvml, DeviceGetBrand, device, &brand) == 0 && brand < COUNT(brands) ? brand : 0];
-    struct nvml_memory memory;
-    if (CALL(nvml, DeviceGetMemoryInfo, device, &memory) == 0)
-        gpu.memory_mib = (unsigned)(memory.total / MIB);
+    gpu.memory_mib = memory_mib(nvml, device);
     return gpu;
 }
 
-static bool ask(const void *input, struct bytes *answer, struct error *error)
+/* A GPU that is not in MIG mode has no slots, and a slot may be empty. */
+static void describe_migs(const struct nvml *nvml, unsigned gpu, struct host *found)
 {
+    nvml_device parent = NULL, device = NULL;
+    unsigned slots = 0;
+    if (CALL(nvml, DeviceGetHandleByIndex_v2, gpu, &parent) || CALL(nvml, DeviceGetMaxMigDeviceCount, parent, &slots))
+        return;
+    for (unsigned index = 0; index < slots && index < MOST_GPUS; index++) {
+        char *uuid = allocate(TEXT_SIZE + 1, 1);
+        struct mig mig = {.gpu = gpu, .index = index, .uuid = uuid};
+        if (CALL(nvml, DeviceGetMigDeviceHandleByIndex, parent, index, &device) ||
+            CALL(nvml, DeviceGetUUID, device, uuid, TEXT_SIZE) || CALL(nvml, DeviceGetGpuInstanceId, device, &mig.gi) ||
+            CALL(nvml, DeviceGetComputeInstanceId, device, &mig.ci))
+            continue;
+        mig.memory_mib = memory_mib(nvml, device);
+        PUSH(found->migs, mig);
+    }
+}
+
+static bool ask(const void *input, struct host *found, struct error *error)
+{
+    const struct question *question = input;
     struct nvml nvml = {0};
-    if (!load(input, &nvml, error))
+    if (!load(question->host, &nvml, error))
         return false;
     unsigned count = 0;
     int code = nvml.Init_v2();
@@ -123,15 +168,18 @@ static bool ask(const void *input, struct bytes *answer, struct error *error)
     if (code && code != NVML_NOT_FOUND)
         return fail(error, "%s", explain(&nvml, code));
 
-    struct host found = {0};
     int cuda = 0;
-    if (CALL(&nvml, SystemGetCudaDriverVersion, &cuda) == 0 && cuda > 0)
-        found.cuda_version = format("%d.%d", cuda / 1000, cuda % 1000 / 10);
-    for (unsigned index = 0; index < count && index < MOST_GPUS; index++)
-        PUSH(found.gpus, describe_gpu(&nvml, index));
+    char driver[TEXT_SIZE + 1] = "";
+    if (CALL(&nvml, SystemGetCudaDriverVersion, &cuda) == 0)
+        found->cuda_version = cuda_version_text(cuda);
+    if (CALL(&nvml, SystemGetDriverVersion, driver, TEXT_SIZE) == 0)
+        found->driver_version = version_at(driver);
+    for (unsigned index = 0; index < count && index < MOST_GPUS; index++) {
+        PUSH(found->gpus, describe_gpu(&nvml, index, question->host->platform == PLATFORM_LINUX));
+        if (question->with_migs)
+            describe_migs(&nvml, index, found);
+    }
     nvml.Shutdown();
-    answer->data = json_format(host_to_json(&found), JSON_COMPACT);
-    answer->size = strlen(answer->data);
     return true;
 }
 
@@ -159,21 +207,20 @@ static void name_lost_gpus(struct host *host)
     }
 }
 
-void nvml_query(struct host *host, unsigned timeout_ms)
+void nvml_query(struct host *host, unsigned timeout_ms, bool with_migs)
 {
-    const struct child_job job = {.work = ask, .input = host, .timeout_ms = timeout_ms, .most_bytes = MIB};
     struct error error;
-    struct bytes answer;
     struct host found;
-    json_t *reply = child_run(&job, &answer, &error) ? json_parse_object(answer, "its answer", 0, &error) : NULL;
-    if (!reply || !host_from_json(reply, &found, &error)) {
+    if (!vendor_library_ask(ask, &(struct question){host, with_migs}, timeout_ms, &found, &error)) {
         host->state = DRIVER_NVML_FAILED;
         host->detail = error.message;
         return;
     }
+    host->driver_version = or_else(host->driver_version, or_else(found.driver_version, "0"));
     const struct cuda_release *release = cuda_release_of_driver(host->driver_version);
     host->cuda_version = or_else(found.cuda_version, release ? release->version : "0");
     host->gpus = found.gpus;
+    host->migs = found.migs;
     host->state = host->gpus.count ? DRIVER_READY : DRIVER_NO_GPU;
     name_lost_gpus(host);
 }

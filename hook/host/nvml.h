@@ -1,7 +1,10 @@
-/* Asks NVML what /proc does not show. The library is loaded only in a child, under a deadline. */
+/* Asks NVML what /proc does not show. */
 #pragma once
 
 #include "host/host.h"
 
-/* Fills the CUDA version and the GPUs, or sets the state. `host->files` must hold libnvidia-ml. */
-void nvml_query(struct host *host, unsigned timeout_ms);
+/* Fills the CUDA version and the GPUs, and their MIG instances if asked; or sets the state. `host->files` must hold
+ * libnvidia-ml. */
+void nvml_query(struct host *host, unsigned timeout_ms, bool with_migs);
+/* NVML's number for a brand; 0 is "unknown". */
+unsigned nvml_brand_number(const char *brand);

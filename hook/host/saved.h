@@ -7,6 +7,3 @@
 json_t *host_to_json(const struct host *host);
 bool host_from_json(json_t *saved, struct host *host, struct error *error);
 bool host_load(const char *path, struct host *host, struct error *error);
-
-const char *driver_state_name(enum driver_state state);
-const char *manifest_kind_name(enum manifest_kind kind);

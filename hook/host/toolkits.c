@@ -113,6 +113,8 @@ void toolkits_find(struct strings folders, struct host *host, struct watch *watc
     EACH (folder, folders) {
         const char *nvcc = watch_path(watch, path_join(*folder, "bin/nvcc"));
         struct elf_file elf;
+        if (is_regular_file(path_join(*folder, "bin/nvcc.exe")))
+            PUSH(host->windows_toolkits, *folder);
         if (!elf_file_read(nvcc, &elf) || !elf.native)
             continue;
         struct toolkit toolkit = {.path = *folder, .version = cuda_nvcc_version(nvcc)};

@@ -3,34 +3,107 @@
 #include <string.h>
 
 #include "base/capability.h"
+#include "base/elf_file.h"
+#include "base/elf_section.h"
 #include "base/platform.h"
+#include "base/record.h"
 #include "base/version.h"
+#include "image/compat.h"
 #include "image/loader.h"
 #include "image/toolchain.h"
 
 #define MOST_RECORD_BYTES MIB
+#define MUSL_LOADER "/lib/ld-musl-" PLATFORM_CPU ".so.1"
+
+enum {
+    MOST_ICDS = 64
+};
+
+static void read_icds(struct image *image)
+{
+    static const char *const patterns[] = {"/usr/share/vulkan/icd.d/*.json", "/etc/vulkan/icd.d/*.json",
+                                           "/usr/local/share/vulkan/icd.d/*.json"};
+    EACH_IN_ARRAY (pattern, patterns) {
+        const struct strings paths = paths_matching(*pattern);
+        for (size_t i = 0; i < paths.count && i < MOST_ICDS; i++) {
+            const char *path = own_path(paths.items[i]);
+            json_t *manifest = path ? json_read_object(path, 64 * KIB, 0, &(struct error){0}) : NULL;
+            const char *library = json_string_at(manifest, "ICD.library_path");
+            const char *file = !library || *library == '/' ? library : loader_find(image, library);
+            struct elf_file elf;
+            if (file && elf_file_read(file, &elf) && elf.native)
+                PUSH(image->icds, {path_name(library), json_string_at(manifest, "ICD.api_version")});
+        }
+    }
+}
+
+static void read_graphics(const struct image_options *options, struct image *image)
+{
+    image->has_glx_needs =
+        loader_find(image, "libX11.so.6") && loader_find(image, "libXext.so.6") && loader_find(image, "libEGL.so.1");
+    read_icds(image);
+    const char *libc = options->libraries_of_interest.count ? loader_find(image, "libc.so.6") : NULL;
+    image->glibc_version = libc ? elf_glibc_version(libc) : NULL;
+    EACH (name, options->libraries_of_interest)
+        if (loader_find(image, *name))
+            PUSH(image->present_libraries, *name);
+}
 
 struct image facts_read(const struct image_options *options)
 {
     struct image image = {.library_dir = loader_default_dir(), .has_proc_driver = is_directory(PROC_DRIVER_DIR)};
     image.loader = loader_index(image.library_dir);
     image.earlier_links = split(file_text(LINK_RECORD, MOST_RECORD_BYTES), "\n");
+    /* gcompat's libc.so.6 is musl under another name. */
+    const char *libc = is_regular_file(MUSL_LOADER) ? or_else(path_real(loader_find(&image, "libc.so.6")), "") : NULL;
+    image.is_musl = libc && !elf_glibc_version(libc);
+    image.musl_path = image.is_musl ? file_text(MUSL_PATH_FILE, 16 * KIB) : NULL;
+    if (options->capabilities & CAN_COMPUTE) {
+        image.compat = compat_read();
+        image.forced_libcuda = compat_forced_libcuda(image_variable(options, "LD_LIBRARY_PATH"), image.library_dir);
+    }
     if (options->capabilities & CAN_GRAPHICS)
-        image.has_glx_needs = loader_find(&image, "libX11.so.6") && loader_find(&image, "libXext.so.6") &&
-                              loader_find(&image, "libEGL.so.1");
+        read_graphics(options, &image);
     if (options->capabilities & CAN_NVCC)
         image.toolchain = toolchain_read(or_else(image_variable(options, "PATH"), "/usr/local/bin:/usr/bin:/bin"));
     return image;
 }
 
+static const struct field image_icd_fields[] = {
+    {FIELD(image_icd, library, TEXT), .required = true},
+    {FIELD(image_icd, api_version, TEXT)},
+    {0},
+};
+
+static const struct field fields[] = {
+    {FIELD(image, library_dir, TEXT), .required = true},
+    {FIELD(image, earlier_links, TEXTS)},
+    {FIELD(image, glibc_version, VERSION)},
+    {FIELD(image, is_musl, SWITCH)},
+    {FIELD(image, musl_path, TEXT)},
+    {FIELD(image, compat.driver_version, VERSION)},
+    {FIELD(image, compat.cuda_version, VERSION)},
+    {FIELD(image, compat.branches, TEXTS)},
+    {FIELD(image, compat.brands, TEXTS)},
+    {FIELD(image, compat.sonames, TEXTS)},
+    {FIELD(image, forced_libcuda, TEXT)},
+    {LIST_FIELD(image, icds, image_icd)},
+    {FIELD(image, present_libraries, TEXTS)},
+    {FIELD(image, has_proc_driver, SWITCH)},
+    {FIELD(image, has_glx_needs, SWITCH)},
+    {FIELD(image, toolchain.cuda_version, VERSION)},
+    {FIELD(image, toolchain.nvcc_version, VERSION)},
+    {FIELD(image, toolchain.gcc_version, VERSION)},
+    {FIELD(image, toolchain.has_home, SWITCH)},
+    {FIELD(image, toolchain.has_bin, SWITCH)},
+    {FIELD(image, toolchain.has_include, SWITCH)},
+    {FIELD(image, toolchain.has_lib64, SWITCH)},
+    {0},
+};
+
 json_t *facts_to_json(const struct image *image)
 {
-    const struct toolchain *tools = &image->toolchain;
-    return json_pack("{s:s, s:o, s:b, s:b, s:s*, s:s*, s:s*, s:[bbbb]}", "library_dir", image->library_dir, "links",
-                     json_from_strings(image->earlier_links), "proc", image->has_proc_driver, "glx",
-                     image->has_glx_needs, "cuda", tools->cuda_version, "nvcc", tools->nvcc_version, "gcc",
-                     tools->gcc_version, "cuda_home", tools->has_home, tools->has_bin, tools->has_include,
-                     tools->has_lib64);
+    return record_write(fields, image, json_object());
 }
 
 const char *checked_version(json_t *facts, const char *name)
@@ -41,15 +114,11 @@ const char *checked_version(json_t *facts, const char *name)
 
 bool facts_from_json(json_t *facts, struct image *image)
 {
-    const json_t *home = json_at(facts, "cuda_home");
-    *image = (struct image){
-        .library_dir = json_string_at(facts, "library_dir"),
-        .earlier_links = json_to_strings(json_at(facts, "links")),
-        .has_proc_driver = json_is_true(json_at(facts, "proc")),
-        .has_glx_needs = json_is_true(json_at(facts, "glx")),
-        .toolchain = {checked_version(facts, "cuda"), checked_version(facts, "nvcc"), checked_version(facts, "gcc"),
-                      json_is_true(json_array_get(home, 0)), json_is_true(json_array_get(home, 1)),
-                      json_is_true(json_array_get(home, 2)), json_is_true(json_array_get(home, 3))},
-    };
+    *image = (struct image){0};
+    if (!record_read(fields, facts, image, &(struct error){0}))
+        return false;
+    EACH (name, image->compat.sonames)
+        if (strchr(*name, '/'))
+            return false;
     return loader_is_default_dir(image->library_dir);
 }

@@ -14,6 +14,19 @@ struct toolchain {
     bool has_home, has_bin, has_include, has_lib64;
 };
 
+/* The forward-compatibility libraries in /usr/local/cuda/compat. */
+struct compat {
+    const char *driver_version;      /* NULL when there are none */
+    const char *cuda_version;        /* this and the lists come from a note that older packages lack */
+    struct strings branches, brands; /* numbers: the drivers and NVML brands that it supports */
+    struct strings sonames;          /* plain names that resolve in that folder */
+};
+
+/* A Vulkan driver of the image's own. */
+struct image_icd {
+    const char *library, *api_version;
+};
+
 struct inspection;
 struct inspect_options;
 
@@ -22,6 +35,13 @@ struct image {
     /* The image's loader cache as ldconfig would now make it, without our earlier entries. */
     struct ldcache loader;
     struct strings earlier_links; /* that an earlier start recorded; any paths at all */
+    const char *glibc_version;    /* read only for graphics */
+    bool is_musl;
+    const char *musl_path; /* the content of musl's path file, or NULL */
+    struct compat compat;
+    const char *forced_libcuda; /* one that LD_LIBRARY_PATH puts ahead of the cache, or NULL */
+    LIST(struct image_icd) icds;
+    struct strings present_libraries; /* of those of interest */
     bool has_proc_driver;
     bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
     const char *cudnn_version;

@@ -220,3 +220,9 @@ struct ldcache loader_index(const char *default_dir)
             index_folder(&cache, folder->path, &added);
     return added.entries.count ? ldcache_merge(&cache, &added, in_earlier_folder, &conf) : cache;
 }
+
+const char *own_path(const char *path)
+{
+    const char *real = path_real(path);
+    return path_within(real, PRIVATE_DIR) ? NULL : real;
+}

@@ -12,3 +12,5 @@ bool loader_is_default_dir(const char *path);
 struct ldcache loader_index(const char *default_dir);
 /* Where the loader would find a library by the cache or the default folder, or NULL. */
 const char *loader_find(const struct image *image, const char *name);
+/* The real path, or NULL when it does not resolve or is something that an earlier run of the hook linked in. */
+const char *own_path(const char *path);

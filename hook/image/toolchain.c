@@ -5,13 +5,7 @@
 #include "base/cuda.h"
 #include "base/platform.h"
 #include "base/version.h"
-
-/* What an earlier run of the hook linked in is not the image's. */
-static const char *own_path(const char *path)
-{
-    const char *real = path_real(path);
-    return path_within(real, PRIVATE_DIR) ? NULL : real;
-}
+#include "image/loader.h"
 
 static const char *find_program(const char *path, const char *name)
 {

@@ -1,13 +1,10 @@
-/* The selected GPUs' nodes, and the files through which the driver's libraries learn that there are no others. */
-#include <inttypes.h>
-#include <string.h>
+/* The nodes of what was selected. */
+#include <sys/sysmacros.h>
 
 #include "base/capability.h"
-#include "base/platform.h"
+#include "host/cards.h"
 #include "host/nodes.h"
 #include "plan/draft.h"
-
-#define PROFILE_PATH "/etc/nvidia/nvidia-application-profiles-rc.d/10-container.conf"
 
 static const struct {
     const char *path;
@@ -19,74 +16,94 @@ static const struct {
     {NODE_MODESET, CAN_DISPLAY},
 };
 
-static void add_node(struct draft *draft, const struct node *node)
+static void add_node(struct draft *draft, const struct node *node, unsigned flags)
 {
-    if (node)
-        PUSH(draft->mounts, {.kind = GRAFT_NODE, .path = node->path, .source = node->source, .device = node->device});
+    if (!node)
+        return;
+    EACH (step, draft->mounts)
+        if (step->kind == GRAFT_NODE && step->device == node->device)
+            return;
+    PUSH(draft->mounts, {GRAFT_NODE, flags, node->path, node->source, .device = node->device});
 }
 
-static void add_nodes(struct draft *draft)
+/* A hook cannot put the container's user in the host's video or render group, so such a node is made anew. */
+static void add_for_any_user(struct draft *draft, const struct node *node)
+{
+    add_node(draft, node, node && node->restricted ? GRAFT_OWN_NODE : 0);
+}
+
+static void add_path(struct draft *draft, const char *path)
+{
+    add_for_any_user(draft, host_node(draft->situation->host, path));
+}
+
+static void add_capability(struct draft *draft, unsigned minor)
+{
+    add_node(draft, host_node(draft->situation->host, node_of_capability(minor)), 0);
+}
+
+static void add_drm_nodes(struct draft *draft, const char *address)
+{
+    EACH (node, draft->situation->host->nodes) {
+        if (!equal(node->pci, address))
+            continue;
+        add_for_any_user(draft, node);
+        const char *name = path_name(node->path);
+        if (pci_address(address))
+            PUSH(draft->mounts,
+                 {GRAFT_LINK, GRAFT_OPTIONAL | GRAFT_KEEP,
+                  format("/dev/dri/by-path/pci-%s-%s", address, starts_with(name, "card") ? "card" : "render"),
+                  format("../%s", name)});
+    }
+}
+
+static void add_data_centre_nodes(struct draft *draft)
 {
     const struct host *host = draft->situation->host;
+    const struct verdict *verdict = draft->verdict;
+    EACH (mig, verdict->migs) {
+        add_capability(draft, mig->gi_minor);
+        add_capability(draft, mig->ci_minor);
+    }
+    if (verdict->mig_config)
+        add_capability(draft, host->mig_config_minor);
+    if (verdict->mig_monitor)
+        add_capability(draft, host->mig_monitor_minor);
+    EACH (node, host->nodes)
+        if (strings_contain(verdict->features, node->feature))
+            add_for_any_user(draft, node);
+    /* Made for the container alone: on the host, a channel's node would admit every user to it. */
+    EACH (channel, verdict->imex_channels) {
+        const char *path = format("/dev/nvidia-caps-imex-channels/channel%u", *channel);
+        add_node(draft, &(struct node){path, path, makedev(host->imex_major, *channel)}, GRAFT_OWN_NODE);
+    }
+}
+
+static void add_nvidia_nodes(struct draft *draft)
+{
+    const struct host *host = draft->situation->host;
+    const struct verdict *verdict = draft->verdict;
     EACH_IN_ARRAY (shared, shared_nodes)
-        if (shared->capabilities & draft->verdict->capabilities)
-            add_node(draft, host_node(host, shared->path));
-    EACH (gpu, draft->verdict->gpus) {
-        add_node(draft, host_node(host, node_of_gpu(gpu)));
-        EACH (node, host->nodes)
-            if ((draft->verdict->capabilities & CAN_GRAPHICS) && equal(node->pci, gpu->pci))
-                add_node(draft, node);
+        if (shared->capabilities & verdict->capabilities)
+            add_path(draft, shared->path);
+    EACH (gpu, verdict->gpus) {
+        add_path(draft, host->platform == PLATFORM_WSL ? NODE_DXG : node_of_gpu(gpu));
+        if (verdict->capabilities & CAN_GRAPHICS)
+            add_drm_nodes(draft, gpu->pci);
     }
-}
-
-/* With ModifyDeviceFiles on, the libraries would try to create the other GPUs' nodes. */
-static const char *frozen_params(const char *params)
-{
-    static const char setting[] = "ModifyDeviceFiles: 1";
-    char *copy = format("%s", params);
-    char *found = strstr(copy, setting);
-    if (found)
-        found[sizeof setting - 2] = '0';
-    return copy;
-}
-
-static void mask_proc(struct draft *draft)
-{
-    const struct host *host = draft->situation->host;
-    PUSH(draft->mounts, {.kind = GRAFT_TMPFS, .path = PROC_DRIVER_DIR});
-    if (host->proc_version)
-        draft_file(draft, PROC_DRIVER_DIR "/version", host->proc_version, 0444);
-    if (host->proc_params)
-        draft_file(draft, PROC_DRIVER_DIR "/params", frozen_params(host->proc_params), 0444);
-    if (host->proc_registry)
-        draft_file(draft, PROC_DRIVER_DIR "/registry", host->proc_registry, 0444);
-    EACH (gpu, draft->verdict->gpus) {
-        const char *folder = gpu->pci ? path_join(PROC_DRIVER_DIR "/gpus", gpu->pci) : NULL;
-        if (folder)
-            draft_bind(draft, folder, folder);
-    }
-}
-
-/* EGL and Vulkan fail outright on a GPU that they can list but not open, unless a profile hides it. */
-static void hide_other_gpus(struct draft *draft)
-{
-    uint64_t minors = 0;
-    EACH (gpu, draft->verdict->gpus)
-        minors |= gpu->minor < 64 ? UINT64_C(1) << gpu->minor : 0;
-    draft_file(draft, "share/10-container.conf",
-               format("{\"profiles\": [{\"name\": \"_container_\", \"settings\": [\"EGLVisibleDGPUDevices\", 0x%" PRIx64
-                      "]}],\n"
-                      " \"rules\": [{\"pattern\": [], \"profile\": \"_container_\"}]}\n",
-                      minors),
-               0644);
-    draft_link(draft, PROFILE_PATH, "share/10-container.conf", 0);
+    EACH (node, host->nodes)
+        if (host->platform == PLATFORM_TEGRA && verdict->gpus.count && !node->feature && !node->pci)
+            add_for_any_user(draft, node);
+    add_data_centre_nodes(draft);
 }
 
 void draft_devices(struct draft *draft)
 {
-    if (draft->verdict->capabilities & CAN_GRAPHICS)
-        hide_other_gpus(draft);
-    add_nodes(draft);
-    if (draft->situation->image->has_proc_driver)
-        mask_proc(draft);
+    if (draft->nvidia)
+        add_nvidia_nodes(draft);
+    EACH (card, draft->verdict->cards) {
+        add_drm_nodes(draft, card->address);
+        if (card->vendor == VENDOR_AMD)
+            add_path(draft, NODE_KFD);
+    }
 }

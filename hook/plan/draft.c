@@ -30,3 +30,10 @@ void draft_link(struct draft *draft, const char *path, const char *name, unsigne
     PUSH(draft->links,
          {.kind = GRAFT_LINK, .flags = GRAFT_OPTIONAL | flags, .path = path, .source = private_path(name)});
 }
+
+const char *icd_text(const char *library, const char *api_version)
+{
+    return json_format(json_pack("{s:s, s:{s:s, s:s*}}", "file_format_version", "1.0.0", "ICD", "library_path", library,
+                                 "api_version", api_version),
+                       JSON_INDENT(4));
+}

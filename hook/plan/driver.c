@@ -1,7 +1,13 @@
 /* The driver's libraries, programs, firmware and sockets, and the fixed paths at which programs expect them. */
+#include "base/capability.h"
 #include "base/platform.h"
-#include "host/driver_files.h"
+#include "host/driver_table.h"
+#include "host/dxcore.h"
 #include "plan/draft.h"
+
+enum {
+    LDCACHE_FLAGS_I386 = 0x0003
+};
 
 /* In `outside`, the parts are joined as: prefix, the driver's version if `versioned`, the file's name, suffix. */
 static const struct {
@@ -36,14 +42,60 @@ static void publish(struct draft *draft, const char *name, const char *target)
     PUSH(draft->libraries.entries, {.name = name, private_path(inside), PLATFORM_LDCACHE_FLAGS});
 }
 
+static bool is_published(const struct draft *draft, const char *name)
+{
+    EACH (entry, draft->libraries.entries)
+        if (entry->flags == PLATFORM_LDCACHE_FLAGS && equal(entry->name, name))
+            return true;
+    return false;
+}
+
+static void publish_with_linker_name(struct draft *draft, const char *soname, const char *target)
+{
+    const char *linker_name = format("%s.so", library_stem(soname));
+    publish(draft, soname, target);
+    if (!library_driver_version(soname) && !is_published(draft, linker_name))
+        publish(draft, linker_name, soname);
+}
+
+/* They are chosen by links alone: nothing of the image is ever a mount's source. */
+static void add_compat_libraries(struct draft *draft)
+{
+    EACH (soname, draft->situation->image->compat.sonames)
+        if (library_rule(*soname) && !is_published(draft, *soname))
+            publish_with_linker_name(draft, *soname, path_join(COMPAT_DIR, *soname));
+}
+
+static void add_library32(struct draft *draft, const struct driver_file *file)
+{
+    const char *soname = or_else(file->soname, file->name);
+    draft_bind(draft, path_join("lib32", file->name), file->path);
+    if (!equal(soname, file->name))
+        draft_private_link(draft, path_join("lib32", soname), file->name);
+    PUSH(draft->libraries.entries, {.name = soname, private_path(path_join("lib32", soname)), LDCACHE_FLAGS_I386});
+}
+
+/* The host's tree is mirrored under host/, so that a library still finds its neighbours by $ORIGIN. */
+static void add_fixed(struct draft *draft, const struct driver_file *file)
+{
+    const char *inside = private_path(path_join("host", file->name));
+    PUSH(draft->mounts, {GRAFT_BIND, file->kind == FILE_PIPES ? GRAFT_WRITABLE : 0, inside, file->path});
+    const bool library = file->soname && !is_published(draft, file->soname);
+    if (library)
+        publish_with_linker_name(draft, file->soname, inside);
+    if (!equal(path_parent(file->name), draft->situation->image->library_dir) ||
+        !is_published(draft, path_name(file->name)))
+        draft_link(draft, file->name, inside, file->soname ? 0 : GRAFT_KEEP);
+}
+
 static void add_library(struct draft *draft, const struct driver_file *file)
 {
     const char *stem = library_stem(file->name);
     const char *soname = or_else(file->soname, file->name);
+    if (is_published(draft, soname))
+        return;
     draft_bind(draft, path_join("lib", file->name), file->path);
-    publish(draft, soname, file->name);
-    if (!equal(soname, file->name) && !ends_with(soname, ".so"))
-        publish(draft, format("%s.so", stem), soname);
+    publish_with_linker_name(draft, soname, file->name);
     EACH_IN_ARRAY (other, aliases)
         if (equal(other->stem, stem) && !equal(other->alias, soname))
             draft_link(draft, path_join(draft->situation->image->library_dir, other->alias), path_join("lib", soname),
@@ -60,14 +112,29 @@ static void add_companion(struct draft *draft, const struct driver_file *file)
     draft_link(draft, format("%s/%s%s", folder, file->name, places[file->kind].suffix), inside, 0);
 }
 
+static bool is_granted(const struct verdict *verdict, const struct driver_file *file)
+{
+    return (file->capabilities & verdict->capabilities) &&
+           (!file->feature || strings_contain(verdict->features, file->feature)) &&
+           (file->kind != FILE_LIBRARY32 || (verdict->capabilities & CAN_COMPAT32));
+}
+
 void draft_driver(struct draft *draft)
 {
+    if (draft->verdict->compat)
+        add_compat_libraries(draft);
     EACH (file, draft->situation->host->files) {
-        if (!(file->capabilities & draft->verdict->capabilities))
+        if (!is_granted(draft->verdict, file))
             continue;
         if (file->kind == FILE_LIBRARY)
             add_library(draft, file);
+        else if (file->kind == FILE_LIBRARY32)
+            add_library32(draft, file);
+        else if (file->kind == FILE_FIXED || file->kind == FILE_PIPES)
+            add_fixed(draft, file);
         else
             add_companion(draft, file);
     }
+    if (draft->situation->host->platform == PLATFORM_WSL)
+        draft_link(draft, WSL_LIB, "lib", GRAFT_KEEP);
 }

@@ -3,24 +3,22 @@
 #include <string.h>
 
 #include "base/platform.h"
-#include "base/version.h"
-#include "host/driver_files.h"
+#include "host/driver_table.h"
 #include "plan/draft.h"
 
-#define CONF_PATH "/etc/ld.so.conf.d/00-gpu-hook.conf"
-enum {
-    LOWEST_DRIVER_BRANCH = 100
-};
+/* ldconfig reads these in order. The first name sorts before the 00-compat files that NVIDIA's toolkit leaves. */
+#define FIRST_CONF "/etc/ld.so.conf.d/00-0-gpu-hook.conf"
+#define LAST_CONF "/etc/ld.so.conf.d/zz-gpu-hook.conf"
 
 /* The host's driver wins over any copy, stub or leftover in the image. */
 static bool is_superseded(const struct draft *draft, const struct ldcache_entry *entry)
 {
-    if (!draft->libraries.entries.count || entry->flags != PLATFORM_LDCACHE_FLAGS || !is_driver_library(entry->name))
+    if (!draft->nvidia || !library_rule(entry->name))
         return false;
     EACH (ours, draft->libraries.entries)
-        if (equal(ours->name, entry->name))
+        if (ours->flags == entry->flags && equal(ours->name, entry->name))
             return true;
-    return version_field(after(strstr(entry->name, ".so"), ".so."), 0) >= LOWEST_DRIVER_BRANCH;
+    return library_driver_version(entry->name) != NULL;
 }
 
 static bool always(const struct ldcache_entry *added, const struct ldcache_entry *existing, const void *context)
@@ -42,18 +40,29 @@ static struct bytes merged_cache(const struct draft *draft)
     EACH (entry, draft->libraries.entries)
         PUSH(added.entries, *entry);
     EACH (entry, draft->fallbacks.entries)
-        if (!ldcache_lookup(image, entry->name) && !is_driver_library(entry->name))
+        if (!ldcache_lookup(image, entry->name) && !library_rule(entry->name))
             PUSH(added.entries, *entry);
     const struct ldcache merged = ldcache_merge(&kept, &added, always, NULL);
     return ldcache_format(&merged);
 }
 
+static void add_text(struct plan *plan, const char *path, const char *text)
+{
+    PUSH(*plan, {GRAFT_FILE, GRAFT_OPTIONAL, path, .data = text, .size = strlen(text), .mode = 0644});
+}
+
 struct plan draft_loader(const struct draft *draft)
 {
-    static const char conf[] = PRIVATE_DIR "/lib\n";
-    const struct bytes cache = merged_cache(draft);
     struct plan plan = {0};
-    PUSH(plan, {GRAFT_FILE, GRAFT_OPTIONAL, CONF_PATH, .data = conf, .size = sizeof conf - 1, .mode = 0644});
+    if (draft->libraries.entries.count)
+        add_text(&plan, FIRST_CONF, PRIVATE_DIR "/lib\n" PRIVATE_DIR "/lib32\n");
+    if (draft->fallback_dirs.count)
+        add_text(&plan, LAST_CONF, format("%s\n", join(draft->fallback_dirs, "\n")));
+    /* musl has no cache. With no path file it searches /usr/lib, where our links are; a path file replaces that. */
+    const char *musl_path = draft->situation->image->musl_path;
+    if (musl_path && !strstr(musl_path, PRIVATE_DIR "/lib"))
+        add_text(&plan, MUSL_PATH_FILE, format(PRIVATE_DIR "/lib\n%s", musl_path));
+    const struct bytes cache = merged_cache(draft);
     PUSH(plan, {GRAFT_FILE, GRAFT_OPTIONAL, LDCACHE_PATH, .data = cache.data, .size = cache.size, .mode = 0644});
     return plan;
 }

@@ -40,9 +40,7 @@ static void place_icd(struct draft *draft, enum manifest_kind kind, const char *
     if (!library)
         return;
     const char *api_version = kind == MANIFEST_VULKAN_ICD ? host_vulkan_version(draft->situation->host) : NULL;
-    const json_t *manifest = json_pack("{s:s, s:{s:s, s:s*}}", "file_format_version", "1.0.0", "ICD", "library_path",
-                                       library, "api_version", api_version);
-    place(draft, kind, host_name, json_format(manifest, JSON_INDENT(4)));
+    place(draft, kind, host_name, icd_text(library, api_version));
 }
 
 static void place_layers(struct draft *draft, const struct manifest *manifest)
@@ -65,6 +63,8 @@ static void place_layers(struct draft *draft, const struct manifest *manifest)
  * libEGL_nvidia is a whole Vulkan driver too, and needs nothing of X or glvnd. */
 void draft_manifests(struct draft *draft)
 {
+    if (draft->situation->host->platform == PLATFORM_TEGRA)
+        return; /* its lists name the manifests */
     const char *opencl = loadable(draft, "libnvidia-opencl.so.1");
     if (opencl)
         place(draft, MANIFEST_OPENCL, NULL, opencl);

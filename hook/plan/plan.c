@@ -36,17 +36,19 @@ static struct plan replace_links(const struct draft *draft)
 
 struct plan plan_make(const struct situation *situation, const struct verdict *verdict)
 {
-    const bool driver = !situation->request->served_elsewhere;
-    if (!verdict->inject || situation->host->assumed || (!driver && !verdict->toolkit))
+    struct draft draft = {situation, verdict, .nvidia = verdict->nvidia && !situation->request->served_elsewhere};
+    if (!verdict->inject || situation->host->assumed ||
+        (!draft.nvidia && !verdict->toolkit && !verdict->cards.count && !verdict->icds.count))
         return (struct plan){0};
-    struct draft draft = {.situation = situation, .verdict = verdict};
     PUSH(draft.mounts, {.kind = GRAFT_TMPFS, .path = PRIVATE_DIR});
-    if (driver) {
+    if (draft.nvidia) {
         draft_driver(&draft);
         draft_manifests(&draft);
-        draft_devices(&draft);
+        draft_visibility(&draft);
     }
+    draft_vulkan(&draft);
     draft_toolkit(&draft);
+    draft_devices(&draft);
 
     struct plan plan = draft.mounts;
     append(&plan, replace_links(&draft));

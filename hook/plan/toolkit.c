@@ -46,6 +46,7 @@ static void complete_folder(struct draft *draft, const char *folder, const char 
 
 static void offer_run_time_libraries(struct draft *draft, const struct toolkit *toolkit)
 {
+    PUSH(draft->fallback_dirs, path_join(TOOLKIT, toolkit->library_dir));
     EACH (entry, toolkit->entries) {
         const char *name = after(*entry, "lib64/");
         if (starts_with(name, "lib") && strstr(name, ".so."))

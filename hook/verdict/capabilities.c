@@ -51,6 +51,8 @@ unsigned capabilities_grant(const struct request *request, struct findings *find
     set |= read_wish(request, &request->extra_capabilities, CAN_ANYTHING, findings);
     if (requirements_name(request, "nvcc"))
         set |= permit(request, CAN_NVCC, "the nvcc requirement", findings);
+    if (wish_has(&request->devices, "software"))
+        set |= permit(request, CAN_GRAPHICS, "the software device", findings);
     if (requirements_name(request, "vulkan"))
         set |= permit(request, CAN_GRAPHICS, "the vulkan requirement", findings);
     return set | (set & CAN_VIDEO ? CAN_COMPUTE : 0) | (set & CAN_DISPLAY ? CAN_GRAPHICS : 0);

@@ -3,7 +3,8 @@
 
 #include "verdict/verdict.h"
 
-/* False, with a finding, when the container names GPUs although its engine said "void". */
-bool devices_any_granted(const struct request *request, struct findings *findings);
-/* Fills `verdict->gpus`. False, with a refusal, when a name is unknown, not granted or of a lost GPU. */
+/* Which sources a probe must ask, from the words of the request alone. */
+void devices_needs(const struct request *request, struct host_needs *needs);
+/* Sets `verdict->nvidia`, and fills the GPUs, MIG instances and cards. False when the container is refused, or gets
+ * nothing at all. */
 bool devices_select(const struct situation *situation, struct verdict *verdict);

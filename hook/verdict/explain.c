@@ -25,9 +25,10 @@ static const struct {
 
 static const char *gpu_phrase(const struct shortfall *shortfall)
 {
-    if (!shortfall->subject.gpu)
+    const struct card *card = shortfall->subject.card;
+    if (!shortfall->subject.gpu && !card)
         return "this host";
-    const char *label = gpu_label(shortfall->subject.gpu);
+    const char *label = card ? card_label(card) : gpu_label(shortfall->subject.gpu);
     return shortfall->more_gpus ? format("%s and %u more", label, shortfall->more_gpus) : label;
 }
 
@@ -47,9 +48,9 @@ static const char *what_is_there(const struct shortfall *shortfall)
     const char *value = subject_value(subject, key);
     switch (key) {
     case KEY_CUDA:
-        return format("CUDA %s on %s", value, gpu_phrase(shortfall));
+        return format("%s on %s", value ? format("CUDA %s", value) : "no CUDA", gpu_phrase(shortfall));
     case KEY_GPUS:
-        return format("%s of the host's %zu GPUs", value, host->gpus.count);
+        return format("%s of the host's %zu GPUs", value, host->gpus.count + host->cards.count);
     case KEY_CUDNN:
         return value ? format("cuDNN %s in the image", value) : "no cuDNN in the image";
     case KEY_NVCC:
@@ -120,7 +121,9 @@ struct finding explain_shortfall(const struct shortfall *shortfall)
                               .have = what_is_there(shortfall),
                               .fix = by_key[term->key].fix};
     finding.summary = format("the image needs %s, but has %s", term->text, finding.have);
-    if (term->key == KEY_CUDA && (term->accepts & GREATER) && !(term->accepts & LESS))
+    if (term->key <= KEY_SM && (shortfall->subject.card || !shortfall->subject.verdict->nvidia))
+        finding.fix = "run it with an NVIDIA GPU, or use an image made for this vendor";
+    else if (term->key == KEY_CUDA && (term->accepts & GREATER) && !(term->accepts & LESS))
         explain_old_driver(shortfall, override, &finding);
     else if (term->key == KEY_ARCH && version_field(term->value, 0) >= 20)
         finding.fix = "arch is written major.minor: 8.6, not 86";

@@ -52,6 +52,11 @@ const char *gpu_label(const struct gpu *gpu)
                    : format("GPU %u, %s", gpu->index, gpu->name);
 }
 
+const char *card_label(const struct card *card)
+{
+    return format("%s at %s%s", card->name, card->address, card->gfx ? format(" (gfx%s)", card->gfx) : "");
+}
+
 const char *quoted(const char *word)
 {
     return format("\"%s\"", printable(word, MOST_WORD));

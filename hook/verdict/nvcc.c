@@ -34,7 +34,9 @@ static bool gcc_too_new(const struct cuda_release *release, const struct image *
 static bool meets_requirements(const struct situation *situation, const struct verdict *verdict,
                                const struct toolkit *toolkit)
 {
-    struct verdict trial = {.capabilities = verdict->capabilities, .gpus = verdict->gpus, .toolkit = toolkit};
+    struct verdict trial = *verdict;
+    trial.findings = (struct findings){0};
+    trial.toolkit = toolkit;
     requirements_judge(situation, &trial);
     EACH (finding, trial.findings)
         if (equal(finding->id, "require-nvcc"))
@@ -47,7 +49,7 @@ static unsigned score(const struct situation *situation, const struct verdict *v
 {
     const struct cuda_release *release = cuda_release_named(toolkit->version);
     const char *version = version_major_minor(toolkit->version);
-    const char *driver = situation->host->cuda_version;
+    const char *driver = or_else(verdict->cuda_version, version);
     const char *image = image_cuda(situation);
     const bool merits[] = {
         meets_requirements(situation, verdict, toolkit),
@@ -78,7 +80,7 @@ static void judge_toolkit(const struct situation *situation, struct verdict *ver
     const char *version = verdict->toolkit->version;
     const struct cuda_release *release = cuda_release_named(version);
     const unsigned major = version_field(version, 0);
-    const unsigned driver_major = version_field(situation->host->cuda_version, 0);
+    const unsigned driver_major = version_field(or_else(verdict->cuda_version, version), 0);
     const unsigned image_major = version_field(image_cuda(situation), 0);
     const struct gpu *gpu = gpu_out_of_reach(release, verdict);
     gpu = gpu ? gpu : gpu_too_new(release, verdict);
@@ -113,6 +115,17 @@ static void judge_gcc(const struct image *image, const char *nvcc, struct findin
                          format("install g++-%u in the image and pass it to nvcc with -ccbin", release->newest_gcc)});
 }
 
+struct finding windows_toolkit_only(const struct host *host, enum severity severity)
+{
+    return (struct finding){"nvcc-windows",
+                            severity,
+                            "the only CUDA toolkit here is Windows's, whose nvcc.exe cannot compile for Linux",
+                            "a Linux CUDA toolkit",
+                            join(host->windows_toolkits, ", "),
+                            "install the toolkit inside WSL2 (the cuda-toolkit package, which brings no driver), and "
+                            "do not point CUDA_HOME at /mnt/c"};
+}
+
 void nvcc_choose(const struct situation *situation, struct verdict *verdict)
 {
     const char *own = situation->image->toolchain.nvcc_version;
@@ -132,6 +145,8 @@ void nvcc_choose(const struct situation *situation, struct verdict *verdict)
     if (verdict->toolkit) {
         judge_toolkit(situation, verdict);
         judge_gcc(situation->image, verdict->toolkit->version, &verdict->findings);
+    } else if (situation->host->windows_toolkits.count) {
+        findings_add(&verdict->findings, windows_toolkit_only(situation->host, SEVERITY_REFUSAL));
     } else if (!requirements_name(situation->request, "nvcc")) {
         findings_add(&verdict->findings,
                      (struct finding){

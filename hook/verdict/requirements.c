@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "verdict/explain.h"
+#include "verdict/vulkan.h"
 
 enum {
     MOST_REQUIREMENTS = 128
@@ -21,16 +22,34 @@ static bool concerns_one_gpu(enum require_key key)
     return key == KEY_ARCH || key == KEY_BRAND || key == KEY_SM || key == KEY_GFX || key == KEY_MEMORY;
 }
 
+/* A GPU that is cut into instances counts as those that were selected. */
+static size_t device_count(const struct verdict *verdict)
+{
+    size_t count = verdict->cards.count + verdict->migs.count;
+    EACH (gpu, verdict->gpus) {
+        bool cut = false;
+        EACH (mig, verdict->migs)
+            cut = cut || mig->gpu == gpu->index;
+        count += !cut;
+    }
+    return count;
+}
+
 const char *subject_value(const struct subject *subject, enum require_key key)
 {
     const struct host *host = subject->situation->host;
     const struct image *image = subject->situation->image;
+    const struct verdict *verdict = subject->verdict;
     const struct gpu *gpu = subject->gpu;
+    const struct card *card = subject->card;
+    const bool nvidia = verdict->nvidia && !card;
+    const unsigned memory_mib = gpu ? gpu->memory_mib : card ? card->memory_mib : 0;
     switch (key) {
     case KEY_CUDA:
-        return host->cuda_version;
+        /* To NVIDIA's hook the image's forward-compatibility libraries do not count. */
+        return !nvidia ? NULL : subject->nvidia_grammar ? host->cuda_version : verdict->cuda_version;
     case KEY_DRIVER:
-        return host->driver_version;
+        return nvidia ? host->driver_version : NULL;
     case KEY_ARCH:
         return gpu ? format("%u.%u", gpu->sm / 10, gpu->sm % 10) : NULL;
     case KEY_BRAND:
@@ -38,15 +57,18 @@ const char *subject_value(const struct subject *subject, enum require_key key)
     case KEY_SM:
         return gpu ? format("%u", gpu->sm) : NULL;
     case KEY_GFX:
-        return NULL;
+        return card ? card->gfx : NULL;
     case KEY_GPUS:
-        return format("%zu", subject->verdict->gpus.count);
+        return format("%zu", device_count(verdict));
     case KEY_MEMORY:
-        return gpu && gpu->memory_mib ? format("%u", gpu->memory_mib) : NULL;
+        return memory_mib ? format("%u", memory_mib) : NULL;
     case KEY_NVCC:
         return subject->verdict->toolkit ? subject->verdict->toolkit->version : image->toolchain.nvcc_version;
     case KEY_VULKAN:
-        return host_vulkan_version(host);
+        return vulkan_version(subject->situation, verdict,
+                              card     ? card->vendor
+                              : nvidia ? VENDOR_NVIDIA
+                                       : VENDOR_SOFTWARE);
     case KEY_CUDNN:
         return image->cudnn_version;
     }
@@ -64,7 +86,7 @@ static const char *to_precision_of(const char *actual, const char *wanted)
 
 static bool is_met(const struct term *term, const struct subject *subject)
 {
-    if (!subject->gpu && concerns_one_gpu(term->key))
+    if (!subject->gpu && !subject->card && subject->verdict->nvidia && concerns_one_gpu(term->key))
         return true;
     const char *actual = subject_value(subject, term->key);
     return term_accepts(term, actual && term->key >= KEY_NVCC ? to_precision_of(actual, term->value) : actual);
@@ -152,13 +174,45 @@ static void note_shortfall(struct shortfalls *shortfalls, struct shortfall short
     PUSH(*shortfalls, shortfall);
 }
 
+struct subjects {
+    struct subject *items;
+    size_t count;
+};
+
+/* A requirement that speaks of one vendor's GPUs leaves the others' alone, unless none of that vendor is selected. */
+static struct subjects subjects_of(const struct requirement *requirement, struct subject blank)
+{
+    bool nvidia = blank.nvidia_grammar, amd = false;
+    EACH (group, *requirement) {
+        EACH (term, *group) {
+            nvidia = nvidia || (!term->fault && term->key <= KEY_SM);
+            amd = amd || (!term->fault && term->key == KEY_GFX);
+        }
+    }
+    const struct verdict *verdict = blank.verdict;
+    struct subjects subjects = {0};
+    EACH (gpu, verdict->gpus)
+        if (nvidia || !amd)
+            PUSH(subjects, {blank.situation, verdict, gpu, NULL, blank.nvidia_grammar});
+    EACH (card, verdict->cards)
+        if ((amd && card->vendor == VENDOR_AMD) || (!amd && !nvidia))
+            PUSH(subjects, {blank.situation, verdict, NULL, card, blank.nvidia_grammar});
+    blank.gpu = verdict->gpus.items;
+    blank.card = blank.gpu || (nvidia && verdict->nvidia) ? NULL : verdict->cards.items;
+    if (!subjects.count)
+        PUSH(subjects, blank);
+    return subjects;
+}
+
 static void judge_one(const struct situation *situation, const struct declaration *declared, struct verdict *verdict)
 {
     const struct requirement requirement = requirement_parse(declared->text, declared->nvidia_grammar);
     const struct term *malformed = declared->nvidia_grammar ? NULL : first_malformed(&requirement);
     struct shortfalls shortfalls = {0};
-    for (size_t i = 0; !malformed && (i == 0 || i < verdict->gpus.count); i++) {
-        const struct subject subject = {situation, verdict, verdict->gpus.count ? &verdict->gpus.items[i] : NULL};
+    const struct subjects subjects =
+        subjects_of(&requirement, (struct subject){situation, verdict, .nvidia_grammar = declared->nvidia_grammar});
+    for (size_t i = 0; !malformed && i < subjects.count; i++) {
+        const struct subject subject = subjects.items[i];
         const struct group *group = easiest_unmet(&requirement, &subject, &malformed);
         if (!group)
             continue;
@@ -185,7 +239,8 @@ void requirements_judge(const struct situation *situation, struct verdict *verdi
         return;
     }
     EACH (declared, request->requirements)
-        judge_one(situation, declared, verdict);
+        if (!declared->nvidia_grammar || verdict->nvidia || verdict->instead_of_nvidia)
+            judge_one(situation, declared, verdict);
 }
 
 bool requirements_name(const struct request *request, const char *key)

@@ -9,11 +9,13 @@ void requirements_judge(const struct situation *situation, struct verdict *verdi
 /* Whether any of our own requirements has a term with that key. */
 bool requirements_name(const struct request *request, const char *key);
 
-/* What a term is held against. `gpu` is NULL when none is selected. */
+/* What a term is held against. At most one of `gpu` and `card` is set: neither for software, or with no GPU. */
 struct subject {
     const struct situation *situation;
     const struct verdict *verdict;
     const struct gpu *gpu;
+    const struct card *card;
+    bool nvidia_grammar;
 };
 
 /* The subject's value for a key, in the form of a term's; NULL when it has none or it is not known. */

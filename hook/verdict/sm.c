@@ -124,8 +124,8 @@ static const char *why_none(struct sm_targets targets, const struct gpu *gpu)
     return older && newer ? "can run none of it" : older ? "is too new for it" : "is too old for it";
 }
 
-static struct finding explain_fit(const struct situation *situation, struct sm_targets targets, const struct gpu *gpu,
-                                  enum sm_fit fit)
+static struct finding explain_fit(const struct situation *situation, const struct verdict *verdict,
+                                  struct sm_targets targets, const struct gpu *gpu, enum sm_fit fit)
 {
     const struct request *request = situation->request;
     struct strings names = {0};
@@ -152,10 +152,10 @@ static struct finding explain_fit(const struct situation *situation, struct sm_t
         finding.id = "sm-ptx-only";
         finding.summary =
             format("%s runs this image only through PTX, so the first start compiles slowly", finding.have);
-        if (image_cuda && version_compare(version_major_minor(image_cuda), situation->host->cuda_version) > 0)
+        if (image_cuda && version_compare(version_major_minor(image_cuda), verdict->cuda_version) > 0)
             finding.summary =
                 format("%s runs this image only through PTX, which a CUDA %s driver cannot compile if CUDA %s made it",
-                       finding.have, situation->host->cuda_version, version_major_minor(image_cuda));
+                       finding.have, verdict->cuda_version, version_major_minor(image_cuda));
     }
     return finding;
 }
@@ -179,7 +179,7 @@ void sm_judge_declared(const struct situation *situation, struct verdict *verdic
     EACH (gpu, verdict->gpus) {
         const enum sm_fit fit = best_fit(situation->request, targets, gpu);
         if (fit != FIT_CUBIN && !reported[gpu->sm % COUNT(reported)])
-            findings_add(&verdict->findings, explain_fit(situation, targets, gpu, fit));
+            findings_add(&verdict->findings, explain_fit(situation, verdict, targets, gpu, fit));
         reported[gpu->sm % COUNT(reported)] = true;
     }
 }

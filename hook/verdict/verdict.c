@@ -2,12 +2,15 @@
 
 #include "base/capability.h"
 #include "verdict/capabilities.h"
+#include "verdict/compat.h"
 #include "verdict/devices.h"
 #include "verdict/driver.h"
+#include "verdict/features.h"
 #include "verdict/inferred.h"
 #include "verdict/nvcc.h"
 #include "verdict/requirements.h"
 #include "verdict/sm.h"
+#include "verdict/vulkan.h"
 
 enum severity severity_of(enum policy policy)
 {
@@ -16,41 +19,52 @@ enum severity severity_of(enum policy policy)
 
 struct needs verdict_needs(const struct request *request)
 {
-    return (struct needs){.capabilities = capabilities_grant(request, &(struct findings){0}),
-                          .cudnn = requirements_name(request, "cudnn")};
+    const unsigned capabilities = capabilities_grant(request, &(struct findings){0});
+    struct needs needs = {.capabilities = capabilities,
+                          .cudnn = requirements_name(request, "cudnn"),
+                          .host = {.capabilities = capabilities,
+                                   .features = features_wanted(request),
+                                   .starting = request->container->pid != 0}};
+    devices_needs(request, &needs.host);
+    return needs;
 }
 
-static void warn_of_ignored(const struct request *request, struct findings *findings)
+struct finding request_ignored(const char *source)
 {
-    if (!request->ignored.count)
-        return;
-    const char *sources = join(request->ignored, " and ");
-    findings_add(
-        findings,
-        (struct finding){"request-ignored", SEVERITY_WARNING,
-                         format("the container starts without GPUs, because it may not ask through %s", sources),
-                         format("devices (%s)", sources), "an unprivileged container, and unprivileged_requests off",
-                         "get the GPU from the engine: in Kubernetes, set a limit for nvidia.com/gpu"});
+    return (struct finding){
+        "request-ignored",
+        SEVERITY_WARNING,
+        format("the container starts without the devices that %s asks for, because it is not privileged", source),
+        format("devices (%s)", source),
+        "an unprivileged container, and unprivileged_requests off",
+        "get the GPU from the engine: in Kubernetes, set a limit for nvidia.com/gpu"};
 }
 
 struct verdict verdict_reach(const struct situation *situation)
 {
+    const struct request *request = situation->request;
     struct verdict verdict = {0};
-    warn_of_ignored(situation->request, &verdict.findings);
-    if (!request_wants_gpu(situation->request))
+    if (request->ignored.count)
+        findings_add(&verdict.findings, request_ignored(join(request->ignored, " and ")));
+    if (!request_wants_gpu(request))
         return verdict;
 
-    verdict.capabilities = capabilities_grant(situation->request, &verdict.findings);
-    if (!devices_any_granted(situation->request, &verdict.findings) ||
-        !driver_judge(situation->host, &verdict.findings) || !devices_select(situation, &verdict))
+    verdict.capabilities = capabilities_grant(request, &verdict.findings);
+    if (!devices_select(situation, &verdict))
         return verdict;
-    verdict.cuda_version = situation->host->cuda_version;
-    driver_judge_parts(situation->host, &verdict);
+    if (verdict.nvidia) {
+        features_grant(situation, &verdict);
+        compat_choose(situation, &verdict);
+        driver_judge_parts(situation, &verdict);
+    }
+    driver_judge_access(situation->host, &verdict);
+    vulkan_choose(situation, &verdict);
     if (verdict.capabilities & CAN_NVCC)
         nvcc_choose(situation, &verdict);
     requirements_judge(situation, &verdict);
     sm_judge_declared(situation, &verdict);
-    inferred_judge(situation, &verdict);
+    if (verdict.nvidia)
+        inferred_judge(situation, &verdict);
     verdict.inject = !findings_refuse(verdict.findings);
     return verdict;
 }

@@ -1,0 +1,9 @@
+/* ELF data that lies in named sections. */
+#pragma once
+
+#include "base/memory.h"
+
+/* A copy of the section with a NUL after it; empty when the file has none, or it is larger than `most`. */
+struct bytes elf_section(const char *path, const char *name, size_t most);
+/* The newest GLIBC_ version that a file names: what a library needs or, of libc itself, what it gives. Or NULL. */
+const char *elf_glibc_version(const char *path);

@@ -1,0 +1,25 @@
+/* Which files make up NVIDIA's driver, and which capability each serves. */
+#pragma once
+
+#include "base/text.h"
+
+struct library_rule {
+    const char *pattern;
+    unsigned capabilities;
+    bool own_version; /* numbered apart from the driver */
+};
+
+struct program_rule {
+    const char *name;
+    unsigned capabilities;
+};
+
+/* Ends with a blank one. */
+extern const struct program_rule driver_programs[];
+
+/* NULL unless NVIDIA's driver, of whatever version, installs a library of that name for containers to use. */
+const struct library_rule *library_rule(const char *name);
+/* "libcuda" from "libcuda.so.535.261.03". */
+const char *library_stem(const char *name);
+/* The driver version with which a library's name ends, or NULL: libcuda.so.1 has none. */
+const char *library_driver_version(const char *name);

@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT := CMOCKA_MESSAGE_OUTPUT=TAP ASAN_OPTIONS=detect_leaks=0
 
 UNIT_PROGRAMS = $(patsubst tests/unit/%.c,$(1)/unit/%,$(wildcard tests/unit/*_test.c))
-SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 image driver-535.261.03 driver-550.54.14)
+SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 libdxcore.so libcuda.so.1 old-kernel image driver-535.261.03 driver-550.54.14)
 TEST_SOURCES = $(shell find tests -name '*.c')
 SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -name '*.bash' -o -perm -u+x \))
 
@@ -17,13 +17,16 @@ SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -n
 
 sim: $(BUILD)/gpu-hook $(SIM) $(BUILD)/gpu/vulkan
 
-$(BUILD)/sim/libnvidia-ml.so.1: tests/sim/nvml.c | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/sim/libnvidia-ml.so.1: tests/sim/nvml.c
+$(BUILD)/sim/libdxcore.so: tests/sim/dxcore.c
+$(BUILD)/sim/libcuda.so.1: tests/sim/jetson_cuda.c
+$(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 libdxcore.so libcuda.so.1): | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -shared -fPIC -Wl,-soname,libnvidia-ml.so.1 -o $@ $<
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -shared -fPIC -Wl,-soname,$(@F) -o $@ $^
 
-$(BUILD)/sim/probe: tests/sim/probe.c | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/sim/probe $(BUILD)/sim/old-kernel: $(BUILD)/sim/%: tests/sim/%.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -o $@ $< -ldl
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -Wl,--as-needed -o $@ $< $(PROJECT_LIBS)
 
 $(BUILD)/sim/image: tests/sim/make-image $(BUILD)/sim/probe
 	$< $@ "$$(command -v busybox)" $(BUILD)/sim/probe

@@ -152,6 +152,6 @@ $(printf '/dev/%s barred\n' other modeset block)"
     mknod /dev/dri/renderD190 c 226 190
     mknod /dev/dri/renderD191 c 226 191
     ask NVIDIA_VISIBLE_DEVICES=0 NVIDIA_DRIVER_CAPABILITIES=display
-    run start 'probe open /dev/nvidia-* /dev/dri/*'
+    run start 'probe open /dev/nvidia-* /dev/dri/[cr]*'
     assert_output $'/dev/nvidia-modeset allowed\n/dev/dri/renderD190 allowed'
 }

@@ -9,13 +9,17 @@
 #define STATE "/run/sim/nvml/"
 enum {
     MOST_GPUS = 128,
+    MIG_SLOTS = 7,
     INVALID = 2,
+    UNSUPPORTED = 3,
+    NOT_FOUND = 6,
     NOT_LOADED = 9,
     LOST = 15
 };
 
 struct device {
     unsigned minor, domain, bus, slot, brand, mib;
+    unsigned gi, ci;
     int arch_major, arch_minor;
     char uuid[64], name[96];
 };
@@ -111,7 +115,7 @@ int nvmlDeviceGetPciInfo_v2(const struct device *device, struct pci *pci)
 int nvmlDeviceGetMinorNumber(const struct device *device, unsigned *minor)
 {
     *minor = device->minor;
-    return 0;
+    return access("/dev/dxg", F_OK) == 0 ? UNSUPPORTED : 0;
 }
 
 int nvmlDeviceGetUUID(const struct device *device, char *uuid, unsigned size)
@@ -141,5 +145,45 @@ int nvmlDeviceGetMemoryInfo(const struct device *device, unsigned long long memo
 {
     memory[0] = memory[1] = (unsigned long long)device->mib << 20;
     memory[2] = 0;
+    return 0;
+}
+
+int nvmlSystemGetDriverVersion(char *version, unsigned size)
+{
+    char word[32];
+    read_word(STATE "version", word);
+    return snprintf(version, size, "%s", word) < 0;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(const struct device *device, unsigned *count)
+{
+    *count = device->arch_major >= 8 ? MIG_SLOTS : 0;
+    return 0;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(const struct device *parent, unsigned index, struct device **instance)
+{
+    static struct device found;
+    char path[64];
+    snprintf(path, sizeof path, STATE "mig-%u-%u", parent->minor, index);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NOT_FOUND;
+    /* NOLINTNEXTLINE(cert-err34-c): the tests' own well-formed file */
+    const int fields = fscanf(file, "%u %u %u %63s", &found.gi, &found.ci, &found.mib, found.uuid);
+    fclose(file);
+    *instance = &found;
+    return fields == 4 ? 0 : INVALID;
+}
+
+int nvmlDeviceGetGpuInstanceId(const struct device *instance, unsigned *id)
+{
+    *id = instance->gi;
+    return 0;
+}
+
+int nvmlDeviceGetComputeInstanceId(const struct device *instance, unsigned *id)
+{
+    *id = instance->ci;
     return 0;
 }

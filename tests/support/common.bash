@@ -10,6 +10,8 @@ bats_load_library bats-assert
 source "$TESTS/support/cgroup.bash"
 # shellcheck source=tests/support/host.bash
 source "$TESTS/support/host.bash"
+# shellcheck source=tests/support/profiles.bash
+source "$TESTS/support/profiles.bash"
 # shellcheck source=tests/support/bundle.bash
 source "$TESTS/support/bundle.bash"
 
@@ -92,11 +94,6 @@ start_rootless() {
     return "${PIPESTATUS[0]}"
 }
 
-# make_library PATH [SONAME]: a real shared library.
-make_library() {
-    mkdir -p "$(dirname "$1")"
-    cc -shared -fPIC ${2:+"-Wl,-soname,$2"} -o "$1" "$TESTS/sim/library.c"
-}
 
 # need_download NAME: skips the test unless tests/field/fetch has brought that.
 need_download() {

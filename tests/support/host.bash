@@ -8,7 +8,7 @@ UVM_MAJOR=4090 # no real driver can have it
 
 # The version of the driver in a tree.
 tree_version() {
-    local -a found=("$1"/usr/lib/*/nvidia/current/libcuda.so.*.*)
+    local -a found=("$1"/usr/lib/*/nvidia/*/libcuda.so.*.*)
     echo "${found[0]##*/libcuda.so.}"
 }
 DRIVER_VERSION=$(tree_version "$DRIVER_TREE")
@@ -57,9 +57,21 @@ host_begin() {
     HOST_MOUNTS+=(/dev /proc/driver /sys/bus/pci/devices /proc/devices)
 
     driver_remove
+    [[ ! -d /usr/share/vulkan/icd.d ]] || cp -r /usr/share/vulkan/icd.d $WORK/machine-icds
     rm -rf /etc/gpu-hook /var/log/gpu-hook /usr/local/cuda* /opt/cuda* /opt/nvidia /usr/lib/nvidia-cuda-toolkit \
-        /usr/local/nvidia /usr/share/vulkan /etc/vulkan
+        /usr/local/nvidia /usr/share/vulkan /etc/vulkan /etc/nv_tegra_release /usr/lib/wsl /usr/sbin/modprobe
+    # No test may load a real module: this one runs the script of the module's name in $WORK/modules.
+    printf '#!/bin/sh\nfor name; do :; done\nexec sh %s/modules/"$name"\n' $WORK | install /dev/stdin /usr/sbin/modprobe
+    [[ /sbin/modprobe -ef /usr/sbin/modprobe ]] || return 1
+    kernel_release "$(uname -r | sed s/microsoft//I)"
     install -D "$BUILD/gpu-hook" /usr/local/bin/gpu-hook
+}
+
+kernel_release() {
+    echo "$1" >$WORK/osrelease
+    [[ $WORK/osrelease -ef /proc/sys/kernel/osrelease ]] && return
+    mount --bind $WORK/osrelease /proc/sys/kernel/osrelease
+    HOST_MOUNTS+=(/proc/sys/kernel/osrelease)
 }
 
 host_end() {
@@ -99,6 +111,7 @@ module_load() {
         "$flavour" "$1" >/proc/driver/nvidia/version
     printf 'ResmanDebugLevel: 4294967295\nModifyDeviceFiles: 1\nDeviceFileMode: 438\n' >/proc/driver/nvidia/params
     echo 'Binary: ""' >/proc/driver/nvidia/registry
+    echo "$1" >$WORK/nvml/version
     echo "$2" >$WORK/nvml/cuda
     install -m 666 /dev/null $WORK/nvml/inits
     [[ ! -e /dev/nvidiactl ]] || return 0

@@ -1,0 +1,86 @@
+# WSL2, with stand-ins for libdxcore and NVML.
+# shellcheck disable=SC2016  # containers expand the quoted scripts
+
+load ../support/common
+
+setup() {
+    host_begin
+    host_wsl
+    bundle_new
+    ask NVIDIA_VISIBLE_DEVICES=all
+}
+
+@test "a container gets /dev/dxg, the libraries with D3D12's, nvidia-smi and the whole driver store" {
+    touch "$WSL_STORE/new-in-the-next-driver.dll"
+    run -0 start "probe open /dev/dxg; probe load libcuda.so.1 libcuda.so libdxcore.so /usr/lib/wsl/lib/libd3d12.so
+        nvidia-smi; ls $WSL_STORE/ | xargs"
+    assert_output "/dev/dxg allowed
+$(printf '/usr/lib/gpu-hook/lib/%s\n' libcuda.so.1 libcuda.so.1 libdxcore.so libd3d12.so)
+a stand-in for nvidia-smi
+libcuda.so.1.1 libnvdxgdmal.so.1 new-in-the-next-driver.dll nvcubins.bin"
+}
+
+@test "requirements are checked against the Windows driver" {
+    ask 'NVIDIA_REQUIRE_CUDA=cuda>=12.8'
+    assert_refused require-cuda "driver 555.85 supports up to 12.5"
+}
+
+@test "a new Windows driver is noticed" {
+    run -0 start
+    mv "$WSL_STORE" "${WSL_STORE}2"
+    echo "3200 ${WSL_STORE}2" >"$WORK/adapters"
+    run -0 start 'ls /usr/lib/wsl/drivers'
+    assert_output "${WSL_STORE##*/}2"
+}
+
+@test "an image that already holds driver files and links starts" {
+    ln -s libnvidia-ml.so.510.06 "$ROOTFS/usr/lib/$TRIPLET/libnvidia-ml.so.1"
+    touch "$ROOTFS/usr/lib/$TRIPLET/libcuda.so.1"
+    run -0 start 'rm /etc/ld.so.cache; probe load libnvidia-ml.so.1 libcuda.so.1'
+}
+
+@test "the user's own volume of /usr/lib/wsl draws no complaint" {
+    volume /usr/lib/wsl /usr/lib/wsl ro
+    run -0 start
+    assert_output started
+}
+
+@test "each step that can fail is named" {
+    rm "$WSL_STORE/libcuda.so.1.1"
+    assert_refused wsl-failed "no adapter has an NVIDIA driver store"
+    echo "2600 $WSL_STORE" >"$WORK/adapters"
+    assert_refused wsl-failed "WDDM 2.6, and WSL2 needs 2.7"
+    : >"$WORK/adapters"
+    assert_refused wsl-failed "Windows lists no adapter"
+    rm "$WORK/adapters"
+    assert_refused wsl-failed "listing the adapters failed"
+    rm /usr/lib/wsl/lib/libdxcore.so
+    assert_refused wsl-failed "libdxcore does not load"
+    rm /dev/dxg
+    assert_refused wsl-failed "there is no /dev/dxg"
+}
+
+@test "asking for one GPU of two says that they cannot be isolated, and a setting makes that a refusal" {
+    gpu_add_wsl 1
+    ask NVIDIA_VISIBLE_DEVICES=1
+    run -0 start
+    assert_line --partial "warning: WSL2 cannot isolate GPUs"
+    settings '{"require_isolation": true}'
+    assert_refused no-isolation
+}
+
+@test "a Windows toolkit is explained and never offered" {
+    windows_toolkit_add
+    ask GPU_HOOK_CAPABILITIES=nvcc
+    assert_refused nvcc-windows "nvcc.exe cannot compile for Linux" "/mnt/c/Program Files"
+    toolkit_add /usr/local/cuda 12.1
+    run -0 start /usr/local/cuda/bin/nvcc
+    assert_line --partial "release 12.1"
+}
+
+@test "a Linux driver installed over WSL's is noticed, and containers get Windows's" {
+    driver_install "$DRIVER_TREE" debian
+    assert_regex "$(gpu-hook info --json | jq -r .linux_driver)" "libcuda.so.$DRIVER_VERSION\$"
+    run -0 start 'probe load libcuda.so.1'
+    assert_output /usr/lib/gpu-hook/lib/libcuda.so.1
+}

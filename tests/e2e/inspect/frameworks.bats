@@ -119,6 +119,15 @@ onnxruntime_add() {
     assert_warned torch-cuda-home "/opt/absent, which has none"
 }
 
+@test "of the host's toolkits, the one of PyTorch's CUDA is mounted" {
+    toolkit_add /usr/local/cuda-11.8 11.8
+    toolkit_add /usr/local/cuda-12.2 12.2
+    ask GPU_HOOK_CAPABILITIES=nvcc
+    assert_equal "$(check_json .toolkit)" /usr/local/cuda-12.2
+    torch_add 11.7 sm_86
+    assert_equal "$(check_json .toolkit)" /usr/local/cuda-11.8
+}
+
 @test "CuPy needs NVRTC of its own CUDA, which must know the GPU" {
     cupy_add 12
     assert_warned cuda-library-missing libnvrtc.so.12 "with pip: nvidia-cuda-nvrtc-cu12"

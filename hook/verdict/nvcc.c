@@ -2,6 +2,7 @@
 
 #include "base/cuda.h"
 #include "base/version.h"
+#include "image/inspect/inspection.h"
 #include "verdict/explain.h"
 
 static const char *image_cuda(const struct situation *situation)
@@ -50,7 +51,9 @@ static unsigned score(const struct situation *situation, const struct verdict *v
     const struct cuda_release *release = cuda_release_named(toolkit->version);
     const char *version = version_major_minor(toolkit->version);
     const char *driver = or_else(verdict->cuda_version, version);
-    const char *image = image_cuda(situation);
+    /* PyTorch builds extensions only with its own CUDA major, whatever else the image holds. */
+    const struct component *torch = inspection_find(situation->image->inspection, "torch");
+    const char *image = torch && torch->cuda ? torch->cuda : image_cuda(situation);
     const bool merits[] = {
         meets_requirements(situation, verdict, toolkit),
         version_field(version, 0) <= version_field(driver, 0),

@@ -58,10 +58,29 @@ static bool container_of_root(const char *name, const char *rootfs, json_t *sett
     return true;
 }
 
+static bool is_python_environment(const char *folder)
+{
+    return (is_regular_file(path_join(folder, "pyvenv.cfg")) || is_directory(path_join(folder, "conda-meta"))) &&
+           !is_directory(path_join(folder, "proc"));
+}
+
+/* Its links and libraries lead out into this machine, which therefore stands for the image. */
+static bool container_of_environment(const char *folder, const struct stat *status, struct container *container,
+                                     struct error *error)
+{
+    if (!container_of_root(folder, "/", NULL, container, error))
+        return false;
+    PUSH(container->args, path_join(or_else(path_real(folder), folder), "bin/python"));
+    container->user = (struct credentials){.uid = status->st_uid, .gid = status->st_gid};
+    return true;
+}
+
 static bool open_by_kind(const char *name, const char *engine, struct target *target, struct error *error)
 {
     struct stat status;
     if (!engine && stat(name, &status) == 0) {
+        if (is_python_environment(name))
+            return container_of_environment(name, &status, &target->container, error);
         if (S_ISDIR(status.st_mode) && !is_bundle(name))
             return container_of_root(name, name, NULL, &target->container, error);
         if (S_ISDIR(status.st_mode) || equal(path_name(name), "config.json"))

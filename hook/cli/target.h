@@ -1,4 +1,5 @@
-/* What `check` and `inspect` are pointed at: a bundle, a root file system or an image's name, made into a container. */
+/* What `check` and `inspect` are pointed at: a bundle, a root file system, an image's name or a Python environment of
+ * this machine, made into a container. */
 #pragma once
 
 #include "cli/command.h"

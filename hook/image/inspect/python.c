@@ -111,7 +111,7 @@ static struct python python_at(const struct entry *entry, const char *program)
     const char *venv = path_parent(path_parent(program));
     const char *config = or_else(file_text(path_join(path_parent(program), "pyvenv.cfg"), MOST_CONFIG_BYTES),
                                  file_text(path_join(venv, "pyvenv.cfg"), MOST_CONFIG_BYTES));
-    const char *base = path_parent(or_else(metadata_setting(config, NULL, "home"), path_parent(real)));
+    const char *base = path_parent(or_else(path_real(metadata_setting(config, NULL, "home")), path_parent(real)));
     base = or_else(entry_variable(entry, "PYTHONHOME"), base);
     const bool shared = !config || equal_nocase(metadata_setting(config, NULL, "include-system-site-packages"), "true");
 

@@ -1,4 +1,5 @@
 # `check` and `inspect` on a machine with no GPU. tests/field has them on images in Docker and Podman.
+# shellcheck disable=SC2030,SC2031  # each test has its own SITE and ROOTFS
 
 load ../../support/common
 load ../../support/inspect
@@ -76,6 +77,22 @@ save_fleet() {
     run -0 gpu-hook check --json --host fleet/turing.json --host fleet/ampere.json torch
     assert_equal "$(jq -c 'map([.target, .host, .outcome])' <<<"$output")" \
         '[["torch","turing","runs"],["torch","ampere","runs through PTX"]]'
+}
+
+@test "a venv of this machine is inspected where it lies" {
+    ROOTFS=
+    python_add "$WORK/base"
+    image_file "$WORK/env/pyvenv.cfg" "home = $WORK/base/bin"
+    mkdir env/bin
+    ln -s "$WORK/base/bin/python3" env/bin/python
+    SITE=$WORK/env/lib/python3.11/site-packages
+    torch_add 12.1 sm_90
+    chown -R 4242:4242 env
+    chmod 700 env
+    run -0 gpu-hook inspect env
+    assert_line "torch 2.5.1: $SITE/torch"
+    run -0 gpu-hook check --sm 90 --driver 550.54.14 env
+    assert_line "CUDA code: runs"
 }
 
 @test "an ordinary user can inspect a root file system" {

@@ -65,7 +65,7 @@ assert_reads_image() {
 
 @test "the copy shows its progress on a terminal, and nowhere else" {
     use_podman
-    run -0 script -qec "gpu-hook inspect $APP" /dev/null </dev/null
+    run -0 env script -qec "gpu-hook inspect $APP" /dev/null </dev/null
     assert_output --regexp "copying $APP: 0 of about [0-9]+ MiB"
     run -0 --separate-stderr hook inspect --json "$APP"
     # shellcheck disable=SC2154  # run sets it

@@ -18,7 +18,7 @@ setup() {
     assert_warned thinc-no-cupy "spaCy 3.4.4 will find no GPU" "install cupy-cuda11x" "Quadro P4000 (sm_61)"
 
     conda_image cupy-13
-    assert_warned cuda-too-new "CuPy 13.6.0 is built for CUDA 13" "install cupy-cuda11x, or select a newer GPU"
+    assert_warned cuda-too-new "CuPy 13.6.0 is built for CUDA 13" "install cupy-cuda11x; a newer driver would not help"
     conda_image spacy cupy-11
     assert_warned cuda-library-missing "CuPy 11.6.0 needs libcudart.so.11.0, libnvrtc.so.11.2"
 
@@ -46,7 +46,7 @@ two_a5000() {
     gpu_add 1 0000:41:00.0 "RTX A5000" nvidiartx 8.6 24564
 }
 
-# conda-forge's cuDNN 8.5 is not among the downloads, so the mended image has an empty library of that name.
+# cuDNN 8.5 is not among the downloads, so the mended image has an empty library of that name.
 @test "a pinned CUDA and cuDNN are verified at each start" {
     two_a5000 515.65.01 11070
     ask 'GPU_HOOK_REQUIRE=cuda>=11.7,cudnn>=8.5,cudnn<8.6'
@@ -55,7 +55,7 @@ two_a5000() {
     assert_output --partial "cuDNN 8.9.7 in the image"
 
     conda_image pygpu cuda-11.7
-    image_libraries /usr/local/lib libcudnn.so.8.5.0
+    make_library "$ROOTFS/usr/local/lib/libcudnn.so.8.5.0" libcudnn.so.8
     ln -s libcudnn.so.8.5.0 "$ROOTFS/usr/local/lib/libcudnn.so.8"
     assert_silent
     two_a5000 510.73.05 11060

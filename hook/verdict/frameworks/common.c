@@ -60,15 +60,19 @@ static bool judge_driver(struct trial *trial)
     const struct gpu *oldest = verdict->gpus.items;
     EACH (gpu, verdict->gpus)
         oldest = gpu->sm < oldest->sm ? gpu : oldest;
+    const struct cuda_release *release = cuda_release_named(component->cuda);
+    const char *other_way =
+        release && oldest->sm < release->lowest_sm
+            ? format("; a newer driver would not help, since CUDA %s has dropped sm_%u", component->cuda, oldest->sm)
+            : format(", or %s", advise_driver(floor, oldest));
     const char *driver = trial->situation->host->driver_version;
     trial_report(trial, GRAVITY_FATAL,
-                 (struct finding){
-                     .id = "cuda-too-new",
-                     .summary = format("%s is built for CUDA %s, but driver %s supports up to %s", trial_title(trial),
-                                       component->cuda, driver, verdict->cuda_version),
-                     .need = format("a driver for CUDA %s or later (%s)", floor, component->path),
-                     .have = format("CUDA %s on %s", verdict->cuda_version, gpu_label(oldest)),
-                     .fix = format("%s, or %s", trial_advice(trial, trial->framework), advise_driver(floor, oldest))});
+                 (struct finding){.id = "cuda-too-new",
+                                  .summary = format("%s is built for CUDA %s, but driver %s supports up to %s",
+                                                    trial_title(trial), component->cuda, driver, verdict->cuda_version),
+                                  .need = format("a driver for CUDA %s or later (%s)", floor, component->path),
+                                  .have = format("CUDA %s on %s", verdict->cuda_version, gpu_label(oldest)),
+                                  .fix = format("%s%s", trial_advice(trial, trial->framework), other_way)});
     return false;
 }
 

@@ -57,7 +57,7 @@ onnxruntime_add() {
     assert_warned cuda-too-new "PyTorch 2.5.1 is built for CUDA 13.0" "install torch 2.10.0+cu128"
     assert_equal "$(check_json '.findings[].fix' --sm 61 --driver 580.65.06)" "install torch 2.10.0+cu126"
     assert_equal "$(check_json '.findings[].fix' --sm 37 --driver 470.256.02)" \
-        "install torch 1.13.1+cu117, or select a newer GPU (drivers after branch 470 do not support sm_37)"
+        "install torch 1.13.1+cu117; a newer driver would not help, since CUDA 13.0 has dropped sm_37"
 }
 
 @test "a PyTorch whose kernels are split over two libraries is judged on both" {

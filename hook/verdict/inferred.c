@@ -1,5 +1,6 @@
 #include "verdict/inferred.h"
 
+#include "base/capability.h"
 #include "verdict/frameworks/trial.h"
 
 static const struct framework *const frameworks[] = {
@@ -49,7 +50,10 @@ static enum outcome judge_components(const struct situation *situation, const st
             if (equal((*framework)->kind, component->kind)) {
                 trial.component = component;
                 trial.framework = *framework;
-                (*framework)->judge(&trial);
+                if (verdict->capabilities & CAN_COMPUTE)
+                    (*framework)->judge(&trial);
+                else
+                    common_judge_without_compute(&trial);
             }
     return trial.outcome;
 }

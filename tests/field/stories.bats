@@ -76,3 +76,61 @@ two_a5000() {
     assert_silent
     assert_outcome runs
 }
+
+# The real Vulkan loader loads both drivers, and the container can open both cards' nodes.
+assert_vulkan_has_both_cards() {
+    run -0 start 'LD_DEBUG=libs vulkaninfo --summary 2>&1; probe open /dev/nvidia0 /dev/dri/renderD168'
+    assert_line --regexp 'calling init: /usr/lib/gpu-hook/.*libvulkan_radeon.so'
+    assert_line --regexp 'calling init: /usr/lib/gpu-hook/.*lib(EGL|GLX)_nvidia.so'
+}
+
+@test "Burn on wgpu gets both cards' Vulkan drivers from a host without NVIDIA's ICD file, and doctor says how to mend it" {
+    need_download debian
+    only_gpu "GeForce RTX 2080 Ti" 7.5
+    amd_add
+    mesa_install
+    bundle_overlay "$FIELD/debian"
+    cp "$BUILD/sim/probe" "$ROOTFS/usr/bin/"
+    ask GPU_HOOK_DEVICES=all GPU_HOOK_CAPABILITIES=graphics
+    icd_advice() { gpu-hook doctor --json | jq -r '.findings[] | select(.id == "host-icd-missing").fix'; }
+
+    mv /usr/share/vulkan/icd.d/nvidia_icd.json "$WORK/"
+    assert_vulkan_has_both_cards
+    assert_regex "$(icd_advice)" nvidia-vulkan-icd
+
+    mv "$WORK/nvidia_icd.json" /usr/share/vulkan/icd.d/
+    assert_vulkan_has_both_cards
+    assert_equal "$(icd_advice)" ""
+}
+
+@test "ParlAI on WSL2 is told of the Windows toolkit and of the sm gap, then compiles where PyTorch looks" {
+    need_download debian
+    need_download toolkit-12.2
+    host_end
+    host_begin
+    host_wsl
+    windows_toolkit_add
+    bundle_overlay "$FIELD/debian"
+    conda_image pytorch-1.10
+    runs python -c pass
+    ask NVIDIA_VISIBLE_DEVICES=all
+    assert_warned kernels-ptx-only "GeForce RTX 3080 (sm_86) runs PyTorch 1.10.0 only through PTX"
+    ask CUDA_DISABLE_PTX_JIT=1
+    assert_outcome "cannot run"
+    ask CUDA_DISABLE_PTX_JIT=0 GPU_HOOK_CAPABILITIES=nvcc "CUDA_HOME=$(echo /mnt/c/Program*/*/CUDA/*)"
+    assert_stopped nvcc-windows
+
+    mkdir /usr/local/cuda-12.2
+    mount --bind "$FIELD/toolkit-12.2" /usr/local/cuda-12.2
+    assert_warned torch-cuda-home "which is a Windows toolkit"
+    configure '.process.env |= map(select(startswith("CUDA_HOME=") | not))'
+    assert_warned torch-nvcc-mismatch "built for CUDA 10.2" "nvcc 12.2"
+
+    conda_image pytorch-2.10 cuda-12.9 cudnn-9.10
+    assert_silent
+    assert_outcome runs
+    cp "$TESTS/gpu/square.cu" "$ROOTFS/"
+    run -0 start '/usr/local/cuda/bin/nvcc -arch=sm_86 -o /square /square.cu'
+    run -0 gpu-hook inspect "$ROOTFS/square"
+    assert_line "  cubins   sm_86"
+}

@@ -11,7 +11,7 @@ static void report_rivals(struct trial *trial)
     trial_report(trial, GRAVITY_DOUBT,
                  (struct finding){.id = "package-conflict",
                                   .summary = format("%s are installed over one another, so %s may not find the GPU",
-                                                    rivals, trial->framework->title),
+                                                    rivals, trial_title(trial)),
                                   .need = "one of them alone",
                                   .have = format("%s in %s", rivals, trial->component->path),
                                   .fix = format("uninstall them all, then %s", trial_advice(trial, trial->framework))});
@@ -20,34 +20,31 @@ static void report_rivals(struct trial *trial)
 /* Beside a CUDA build of something else, a CPU build is a choice. A ROCm build may have an AMD GPU to itself. */
 static void judge_other_build(struct trial *trial)
 {
-    const struct request *request = trial->situation->request;
     const bool rocm = trial->component->build == BUILD_ROCM;
-    if (trial_has_other_user(trial) || (rocm && (request->amd_devices.source || request->devices.source)))
+    if (trial_has_other_user(trial) || (rocm && trial->verdict->cards.count))
         return;
     trial_report(trial, trial->framework->often_for_cpu ? GRAVITY_DOUBT : GRAVITY_FATAL,
                  (struct finding){.id = "no-cuda-build",
                                   .summary = format("%s is a %s build, so it will not use %s", trial_title(trial),
                                                     rocm ? "ROCm" : "CPU-only", gpu_label(trial->verdict->gpus.items)),
-                                  .need = format("a CUDA build of %s", trial->framework->title),
+                                  .need = format("a CUDA build of %s", or_else(trial->framework->title, "it")),
                                   .have = format("a build without CUDA in %s", trial->component->path),
                                   .fix = format("%s in its place", trial_advice(trial, trial->framework))});
 }
 
-static bool judge_capability(struct trial *trial)
+/* A container that only runs nvidia-smi, or draws, has a right to leave compute out. */
+void common_judge_without_compute(struct trial *trial)
 {
-    if (trial->verdict->capabilities & CAN_COMPUTE)
-        return true;
-    /* A container that only runs nvidia-smi, or encodes video, has a right to leave it out. */
-    if (trial->component->reach == REACH_ENTRY)
-        trial_report(
-            trial, GRAVITY_FATAL,
-            (struct finding){.id = "compute-not-granted",
-                             .summary = format("%s cannot use CUDA, because the container lacks the compute capability",
-                                               trial_title(trial)),
-                             .need = "compute",
-                             .have = join(capability_names(trial->verdict->capabilities), ", "),
-                             .fix = "add compute to NVIDIA_DRIVER_CAPABILITIES"});
-    return false;
+    if (trial->component->build != BUILD_CUDA || trial->component->reach != REACH_ENTRY)
+        return;
+    trial_report(
+        trial, GRAVITY_FATAL,
+        (struct finding){.id = "compute-not-granted",
+                         .summary = format("%s cannot use CUDA, because the container lacks the compute capability",
+                                           trial_title(trial)),
+                         .need = "compute",
+                         .have = join(capability_names(trial->verdict->capabilities), ", "),
+                         .fix = "add compute to NVIDIA_DRIVER_CAPABILITIES"});
 }
 
 static bool judge_driver(struct trial *trial)
@@ -83,7 +80,7 @@ void common_judge(struct trial *trial)
         report_rivals(trial);
     } else if (build == BUILD_CPU || build == BUILD_ROCM) {
         judge_other_build(trial);
-    } else if (build == BUILD_CUDA && judge_capability(trial) && judge_driver(trial)) {
+    } else if (build == BUILD_CUDA && judge_driver(trial)) {
         /* Libraries are not worth installing for a build that has to be replaced. */
         const enum outcome outcome = kernels_judge(trial);
         if (outcome != OUTCOME_CANNOT_RUN) {

@@ -1,5 +1,4 @@
 /* spaCy and thinc reach a GPU only through CuPy, and hide the error when it cannot be imported. */
-#include "base/capability.h"
 #include "verdict/frameworks/trial.h"
 
 /* CuPy is an optional extra, and much that depends on spaCy never gives it a GPU, so this never refuses. */
@@ -7,7 +6,7 @@ static void judge(struct trial *trial)
 {
     const struct inspection *inspection = trial->situation->image->inspection;
     const struct component *spacy = inspection_find(inspection, "spacy");
-    if (inspection_find(inspection, "cupy") || !(trial->verdict->capabilities & CAN_COMPUTE))
+    if (inspection_find(inspection, "cupy"))
         return;
     trial_report(trial, GRAVITY_DOUBT,
                  (struct finding){.id = "thinc-no-cupy",

@@ -55,6 +55,8 @@ const char *trial_advice(const struct trial *trial, const struct framework *fram
 
 /* The common checks: the build, the driver, the libraries, cuDNN and the kernels. */
 void common_judge(struct trial *trial);
+/* Takes the place of every other check when the container gets no libcuda. */
+void common_judge_without_compute(struct trial *trial);
 void libraries_judge(struct trial *trial);
 void cudnn_judge(struct trial *trial);
 enum outcome kernels_judge(struct trial *trial);

@@ -76,10 +76,22 @@ onnxruntime_add() {
     assert_silent
 }
 
+@test "a container that asks for no compute hears nothing of its frameworks' builds" {
+    torch_add None
+    package_add thinc thinc-8.1.0
+    package_add theano Theano-1.0.5
+    assert_findings no-cuda-build thinc-no-cupy theano-no-pygpu
+    ask NVIDIA_DRIVER_CAPABILITIES=graphics,utility
+    assert_silent
+}
+
 @test "a ROCm PyTorch that is given only an NVIDIA GPU is named as such" {
     torch_add None
     image_file "$SITE/torch/version.py" "cuda = None" "hip = '6.2.41133-dd7f95766'"
     assert_warned no-cuda-build "PyTorch 2.5.1 is a ROCm build"
+    amd_add
+    ask GPU_HOOK_DEVICES=0,amd
+    assert_findings
 }
 
 @test "PyTorch needs cuDNN of its own major, no older than it was built with" {

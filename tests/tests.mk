@@ -12,7 +12,7 @@ SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 libdxcore.so libcuda.so.1 old
 TEST_SOURCES = $(shell find tests -name '*.c')
 SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -name '*.bash' -o -perm -u+x \))
 
-.PHONY: demo test test-field test-real-driver test-gpu sim units sanitized-units lint typecheck
+.PHONY: demo bench test test-field test-real-driver test-gpu sim units sanitized-units lint typecheck
 .PRECIOUS: $(BUILD)/obj/%.o
 
 sim: $(BUILD)/gpu-hook $(SIM) $(BUILD)/gpu/vulkan
@@ -80,3 +80,11 @@ lint:
 typecheck:
 	gcc $(PROJECT_CFLAGS) -Werror -fsyntax-only $(SOURCES)
 	clang $(PROJECT_CFLAGS) -Werror -fsyntax-only $(SOURCES)
+
+$(BUILD)/bench/%: tests/bench/%.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -o $@ $<
+
+bench: sim $(BUILD)/bench/timed $(BUILD)/bench/libraries
+	tests/field/fetch $(FIELD) driver-535
+	@DRIVER_TREE=$(FIELD)/driver-535 $(ISOLATED) tests/bench/run

@@ -1,7 +1,6 @@
 # The demo, the tests and the checks. docs/testing.md says what each covers.
 BUILD_DIR := $(abspath $(BUILD))
 ISOLATED = env BUILD=$(BUILD_DIR) FIELD=$(FIELD) tests/support/isolate
-BATS = $(ISOLATED) bats --tap --print-output-on-failure
 FIELD ?= $(BUILD_DIR)/field
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Memory lives until exit by design (hook/base/memory.h), so leaks are not looked for.
@@ -12,7 +11,7 @@ SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 libdxcore.so libcuda.so.1 old
 TEST_SOURCES = $(shell find tests -name '*.c')
 SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -name '*.bash' -o -perm -u+x \))
 
-.PHONY: demo bench test test-field test-real-driver test-gpu sim units sanitized-units lint typecheck
+.PHONY: demo bench test test-field test-old-kernel test-real-driver test-gpu sim units sanitized-units lint typecheck
 .PRECIOUS: $(BUILD)/obj/%.o
 
 sim: $(BUILD)/gpu-hook $(SIM) $(BUILD)/gpu/vulkan
@@ -50,20 +49,30 @@ sanitized-units: | $(filter deps,$(MAKECMDGOALS))
 demo: sim
 	@$(ISOLATED) examples/demo
 
+# One suite a bats file, each in namespaces of its own: $(call SUITES,FILES,VARIABLES,WRAPPER).
+SUITES = $(foreach file,$(sort $(1)),'$(2) $(ISOLATED) $(3) bats --tap $(file)')
+CORE_TESTS = $(wildcard tests/e2e/*.bats)
+REAL = DRIVER_TREE=$(FIELD)/driver-535
+OLD_KERNEL = $(BUILD_DIR)/sim/old-kernel
+
 test: sim units sanitized-units
 	@$(UNIT) tests/support/tally $(call UNIT_PROGRAMS,$(BUILD)) $(call UNIT_PROGRAMS,$(BUILD)/sanitized) \
-		'$(BATS) -r tests/e2e'
+		$(call SUITES,$(wildcard tests/e2e/*/*.bats)) $(call SUITES,$(CORE_TESTS))
+
+# The end-to-end suite again, with the system calls that Linux 4.18 lacks made to fail.
+test-old-kernel: sim
+	@tests/support/tally $(call SUITES,$(CORE_TESTS) $(wildcard tests/e2e/safety/*.bats),,$(OLD_KERNEL))
 
 # The end-to-end suite again, on NVIDIA's real files, with the tests that only they can pass.
-REAL_DRIVER_SUITE = 'DRIVER_TREE=$(FIELD)/driver-535 $(BATS) tests/e2e/*.bats tests/field/driver'
+REAL_DRIVER_TESTS = $(CORE_TESTS) $(wildcard tests/field/driver/*.bats)
 
 test-real-driver: sim
 	tests/field/fetch $(FIELD) debian driver-535
-	@tests/support/tally $(REAL_DRIVER_SUITE)
+	@tests/support/tally $(call SUITES,$(REAL_DRIVER_TESTS),$(REAL))
 
 test-field: sim
 	tests/field/fetch $(FIELD) all
-	@tests/support/tally $(REAL_DRIVER_SUITE) 'DRIVER_TREE=$(FIELD)/driver-535 $(BATS) tests/field'
+	@JOBS=1 tests/support/tally $(call SUITES,$(REAL_DRIVER_TESTS) $(wildcard tests/field/*.bats),$(REAL))
 
 $(BUILD)/gpu/%: tests/gpu/%.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)

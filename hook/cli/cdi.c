@@ -1,12 +1,22 @@
 /* Prints our CDI spec, or brings the installed one up to date. */
-#include "engine/cdi.h"
+#include "cli/cdi.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#include "base/capability.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/host_view.h"
+#include "engine/cdi.h"
+
+const char *live_cdi_spec(const struct settings *settings, bool prepare)
+{
+    const struct needs needs = {
+        .host = {CAN_DRIVER, .nvidia = true, .other_vendors = true, .mig = MIG_IF_ANY, .starting = prepare}};
+    const struct host host = probe_host(settings, &needs);
+    return cdi_spec(&host, settings);
+}
 
 static enum status run(const struct invocation *invocation)
 {
@@ -19,8 +29,7 @@ static enum status run(const struct invocation *invocation)
     }
     if (!command_settings(invocation, &settings, &error))
         return command_failed(&error);
-    const struct host host = probe_host(&settings, NULL);
-    const char *spec = cdi_spec(&host, &settings);
+    const char *spec = live_cdi_spec(&settings, refresh);
     if (!refresh)
         fputs(spec, stdout);
     else if (!equal(spec, file_text(CDI_SPEC_PATH, MIB)) &&

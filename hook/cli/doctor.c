@@ -29,7 +29,7 @@ static struct checks examine(void)
     diagnose_settings(begin(&checks, "settings"));
     settings_load(SETTINGS_PATH, &settings, &(struct error){0});
     const struct host host = probe_host(&settings, NULL);
-    driver_judge(&host, begin(&checks, "host"));
+    host_problems(&host, begin(&checks, "host"));
     diagnose_access(&host, begin(&checks, "access"));
     diagnose_cdi(&host, &settings, begin(&checks, "cdi"));
     for (const struct engine *const *engine = engines; *engine; engine++)

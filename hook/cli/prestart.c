@@ -28,6 +28,8 @@ static bool carry_out(const struct container *container, struct assessment *asse
     enum graft_result *results = allocate(plan->count, sizeof *results);
     struct graft_error cause;
     systemd_allow_devices(container, plan, &assessment->verdict.findings);
+    if (findings_refuse(assessment->verdict.findings))
+        return true;
     if (!graft_apply(&target, plan->items, plan->count, results, &cause))
         return fail(error, "cannot give the container its GPU: %s", cause.message);
     plan_judge_results(plan, results, &assessment->verdict.findings);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -15,6 +16,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/spec_edit.h"
+#include "engine/document.h"
 #include "engine/programs.h"
 #include "engine/spec.h"
 
@@ -133,12 +135,31 @@ static enum status create_and_relay(const struct call *call, const char *relay)
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status));
 }
 
+/* `podman update` repeats the device rules that it knows, which lack the GPU's. runc ignores them; crun obeys. */
+static void drop_device_rules(struct call *call)
+{
+    for (size_t at = 1; call->argv.items[at]; at++) {
+        const char *path = take_value((struct strings){call->argv.items, call->argv.count - 1}, &at, "resources");
+        char *text = path && !equal(path, "-") ? file_text(path, CONFIG_MOST_BYTES) : NULL;
+        struct document resources;
+        if (!text || !document_parse((struct bytes){text, strlen(text)}, path, 0, &resources, &(struct error){0}) ||
+            json_object_del(resources.root, "devices") < 0)
+            continue;
+        const char *kept = document_format(&resources, JSON_COMPACT);
+        const int fd = memfd_create("resources", 0);
+        if (fd >= 0 && file_write_fd(fd, kept, strlen(kept)))
+            call->argv.items[at] = format("%s/proc/self/fd/%d", path == call->argv.items[at] ? "" : "--resources=", fd);
+    }
+}
+
 static enum status run(const struct invocation *invocation)
 {
     struct error error;
     struct call call;
     if (!read_call(invocation->operands, &call, &error))
         return give_up(&call, &error);
+    if (equal(call.verb, "update"))
+        drop_device_rules(&call);
     const bool create = equal(call.verb, "create");
     const char *bundle = create || equal(call.verb, "run") ? path_real(call.bundle) : NULL;
     const char *path = bundle ? path_join(bundle, "config.json") : NULL;

@@ -6,13 +6,15 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cli/cdi.h"
 #include "cli/command.h"
-#include "cli/host_view.h"
 #include "cli/report.h"
 #include "engine/cdi.h"
 #include "engine/kubernetes.h"
 #include "engine/own_settings.h"
 #include "engine/toml_edit.h"
+
+#define LOCK_PATH "/run/gpu-hook-setup.lock"
 
 enum {
     MOST_LINE = 400,
@@ -62,26 +64,20 @@ static size_t print_changes(const struct changes *changes, bool dry_run)
     return count;
 }
 
-static bool plan_cdi(struct changes *cdi, const struct settings *settings, struct findings *findings,
-                     struct error *error)
-{
-    struct change *file = changes_file(cdi, CDI_SPEC_PATH, CHANGE_OWN, error);
-    const struct strings foreign = cdi_foreign_specs();
-    if (file && foreign.count) {
-        findings_add(findings, cdi_conflict(foreign, SEVERITY_WARNING));
-    } else if (file) {
-        const struct host host = probe_host(settings, NULL);
-        file->wanted = cdi_spec(&host, settings);
-    }
-    return file;
-}
-
-static bool plan(struct wiring *wiring, struct changes *cdi, struct error *error)
+static bool plan(struct wiring *wiring, struct changes *cdi, bool dry_run, struct error *error)
 {
     struct settings settings;
     struct change *own = changes_file(&wiring->changes, SETTINGS_PATH, CHANGE_JSON, error);
-    return own && own_settings_carry_over(own, &settings, &wiring->findings, error) && wiring_plan(wiring, error) &&
-           changes_open(CDI_RECORD, cdi, error) && plan_cdi(cdi, &settings, &wiring->findings, error);
+    if (!own || !own_settings_carry_over(own, &settings, &wiring->findings, error) || !wiring_plan(wiring, error) ||
+        !changes_open(CDI_RECORD, cdi, error))
+        return false;
+    struct change *spec = changes_file(cdi, CDI_SPEC_PATH, CHANGE_OWN, error);
+    const struct strings foreign = cdi_foreign_specs();
+    if (foreign.count)
+        findings_add(&wiring->findings, cdi_conflict(foreign, SEVERITY_WARNING));
+    else if (spec)
+        spec->wanted = live_cdi_spec(&settings, !dry_run);
+    return spec;
 }
 
 /* The engines share the CDI spec, so it goes with the last of them. */
@@ -101,17 +97,15 @@ static enum status set_up(const struct engine *engine, struct wiring_options opt
     bool (*const write)(const struct changes *, struct error *) = undo ? changes_undo : changes_apply;
     /* Engines and other users must be able to enter the folders that we make. */
     umask(S_IWGRP | S_IWOTH);
-    scoped_fd const int lock = open("/etc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!file_lock(lock, LOCK_WAIT_MS)) {
-        error_set(&error, true, "another set-up holds the lock on /etc");
-        return command_failed(&error);
-    }
-    bool fine = wiring_open(engine, &wiring, &error);
+    scoped_fd const int lock = dry_run ? -1 : open(LOCK_PATH, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    bool fine =
+        (dry_run || (lock >= 0 && file_lock(lock, LOCK_WAIT_MS)) || fail_errno(&error, "cannot lock " LOCK_PATH)) &&
+        wiring_open(engine, &wiring, &error);
     wiring.options = options;
-    fine =
-        fine &&
-        (undo ? wiring_plan_undo(&wiring, &error) && plan_undo(engine, &cdi, &error) : plan(&wiring, &cdi, &error)) &&
-        (dry_run || (write(&wiring.changes, &error) && write(&cdi, &error)));
+    fine = fine &&
+           (undo ? wiring_plan_undo(&wiring, &error) && plan_undo(engine, &cdi, &error)
+                 : plan(&wiring, &cdi, dry_run, &error)) &&
+           (dry_run || (write(&wiring.changes, &error) && write(&cdi, &error)));
     if (!fine) {
         if (error.code == EACCES)
             error_prefix(&error, "setup needs root");

@@ -19,7 +19,8 @@ static void add_for_request(json_t *config, const struct container *container)
     spec_add_variables(config, &request);
     /* A rootless container has no device rules to lose. */
     if (geteuid() == 0 && !user_state_dir()) {
-        const struct needs needs = verdict_needs(&request);
+        struct needs needs = verdict_needs(&request);
+        needs.host.starting = true;
         const struct host host = probe_host(&settings, &needs);
         spec_add_devices(config, spec_nodes(&request, &host));
     }

@@ -28,9 +28,10 @@ static json_t *device_nodes(const struct host *host, const struct settings *sett
     return nodes;
 }
 
-static json_t *device(const struct host *host, const struct settings *settings, const char *name, const struct gpu *gpu)
+/* `gpu` is given when the name stands for exactly that whole GPU. */
+static json_t *device(const struct host *host, const struct settings *settings, const char *name, const char *id,
+                      const struct gpu *gpu)
 {
-    const char *id = gpu ? or_else(gpu->uuid, name) : name;
     struct strings arguments = split("createRuntime", " ");
     PUSH(arguments, format("--" OPTION_CDI_DEVICE "=%s", id));
     if (gpu)
@@ -45,11 +46,16 @@ const char *cdi_spec(const struct host *host, const struct settings *settings)
 {
     json_t *devices = json_array();
     EACH (gpu, host->gpus) {
-        json_array_append_new(devices, device(host, settings, format("%u", gpu->index), gpu));
+        const char *index = format("%u", gpu->index);
+        json_array_append_new(devices, device(host, settings, index, or_else(gpu->uuid, index), gpu));
         if (gpu->uuid)
-            json_array_append_new(devices, device(host, settings, gpu->uuid, gpu));
+            json_array_append_new(devices, device(host, settings, gpu->uuid, gpu->uuid, gpu));
     }
-    json_array_append_new(devices, device(host, settings, "all", NULL));
+    EACH (mig, host->migs) {
+        json_array_append_new(devices, device(host, settings, format("%u:%u", mig->gpu, mig->index), mig->uuid, NULL));
+        json_array_append_new(devices, device(host, settings, mig->uuid, mig->uuid, NULL));
+    }
+    json_array_append_new(devices, device(host, settings, "all", "all", NULL));
     /* "void" keeps NVIDIA's runtime, should it run too, from acting on the image's own "all". */
     const json_t *spec = json_pack("{s:s, s:s, s:o, s:{s:[s]}}", "cdiVersion", CDI_VERSION, "kind", CDI_KIND, "devices",
                                    devices, "containerEdits", "env", "NVIDIA_VISIBLE_DEVICES=void");

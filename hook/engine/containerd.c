@@ -11,6 +11,7 @@
 #define SHIM "io.containerd.runc.v2"
 
 struct config {
+    struct wiring *wiring;
     struct change *file;
     struct toml toml; /* as it is without us */
     const char *plugin, *runtimes;
@@ -33,7 +34,8 @@ static const char *plugin_table(const char *version)
 static bool add_handler(const struct config *config, const char *name, const char *model, struct error *error)
 {
     const char *table = toml_join(config->runtimes, name), *options = toml_join(table, "options");
-    const char *wrapper = wiring_wrapper(toml_word(&config->toml, format("%s.options.BinaryName", model)), error);
+    const char *wrapper =
+        wiring_wrapper(config->wiring, toml_word(&config->toml, format("%s.options.BinaryName", model)), error);
     const struct toml_entry *listed = toml_find(&config->toml, toml_join(model, "pod_annotations"));
     struct strings annotations = split(listed ? join(listed->words, " ") : "", " ");
     strings_add_once(&annotations, "gpu-hook.*");
@@ -87,7 +89,7 @@ static void look_for_obstacles(const struct config *config, struct findings *fin
 
 static bool wire(struct wiring *wiring, struct error *error)
 {
-    struct config config = {.file = wiring_settings_file(wiring, CHANGE_TOML, error)};
+    struct config config = {wiring, .file = wiring_settings_file(wiring, CHANGE_TOML, error)};
     if (!config.file || !toml_parse(config.file->base, config.file->path, &config.toml, error))
         return false;
     const bool blank = !config.toml.count;

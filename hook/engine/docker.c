@@ -61,7 +61,7 @@ static bool wire(struct wiring *wiring, struct error *error)
     if (!runtimes || !features)
         return fail(error, "%s: \"%s\" is not an object", file->path, runtimes ? "features" : "runtimes");
     const char *wrapper =
-        wiring_wrapper(runtime_path(runtimes, json_string_at(settings.root, "default-runtime")), error);
+        wiring_wrapper(wiring, runtime_path(runtimes, json_string_at(settings.root, "default-runtime")), error);
     if (!wrapper)
         return false;
 

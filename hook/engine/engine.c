@@ -57,10 +57,18 @@ bool wiring_own_file(struct wiring *wiring, const char *path, const char *conten
     return change;
 }
 
-const char *wiring_wrapper(const char *in_use, struct error *error)
+const char *wiring_wrapper(struct wiring *wiring, const char *in_use, struct error *error)
 {
     const bool crun = ends_with(in_use, "crun") || (!program_find("runc") && program_find("crun"));
     const char *path = format("%s/" WRAPPER_PREFIX "%s", path_parent(program_self()), crun ? "crun" : "runc");
+    const char *name = crun ? "crun" : "runc", *wrapped = program_find(name);
+    if (starts_with(in_use, "/") && equal(path_name(in_use), name) && !equal(path_real(in_use), path_real(wrapped)))
+        findings_add(&wiring->findings,
+                     (struct finding){"runtime-differs", SEVERITY_WARNING,
+                                      format("the wrapper runs the %s on PATH, which is not the one that %s uses", name,
+                                             wiring->engine->name),
+                                      in_use, or_else(wrapped, "none"),
+                                      format("link %s from /usr/local/sbin", in_use)});
     if (program_is_self(path))
         return path;
     error_set(error, false, "%s is not a link to gpu-hook: install the package, or run `make install`", path);

@@ -54,6 +54,6 @@ bool is_our_runtime_name(const char *name);
 struct change *wiring_settings_file(struct wiring *wiring, enum change_kind kind, struct error *error);
 bool wiring_own_file(struct wiring *wiring, const char *path, const char *content, struct error *error);
 /* The link that wraps the same runtime as the program `in_use`, which may be NULL for the engine's default. */
-const char *wiring_wrapper(const char *in_use, struct error *error);
+const char *wiring_wrapper(struct wiring *wiring, const char *in_use, struct error *error);
 /* Whether the runtime name "nvidia" may be ours. `holder` is the program that has it, or NULL. Otherwise says why. */
 bool wiring_may_take_name(struct wiring *wiring, const char *holder, const char *path);

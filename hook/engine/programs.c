@@ -42,7 +42,8 @@ struct strings programs_in(const char *search, const char *name)
 
 const char *program_find(const char *name)
 {
-    const struct strings found = programs_in(format("%s:" SYSTEM_PATH, or_else(getenv("PATH"), "")), name);
+    const struct strings found =
+        programs_in(format("%s:" SYSTEM_PATH ":/usr/libexec/crio", or_else(getenv("PATH"), "")), name);
     return found.count ? found.items[0] : NULL;
 }
 

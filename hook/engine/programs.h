@@ -16,7 +16,7 @@ const char *program_self(void);
 bool program_is_self(const char *path);
 /* Every executable of that name in the absolute folders of `search`, in order. */
 struct strings programs_in(const char *search, const char *name);
-/* The first on PATH, or else on SYSTEM_PATH; NULL when there is none. */
+/* The first on PATH, on SYSTEM_PATH, or among the runtimes that CRI-O ships; NULL when there is none. */
 const char *program_find(const char *name);
 
 struct daemon {

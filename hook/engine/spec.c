@@ -32,10 +32,17 @@ bool spec_add_hook(json_t *config, const char *option, struct error *error)
     json_t *hooks = json_member(json_member(config, "hooks", JSON_OBJECT), "prestart", JSON_ARRAY);
     if (!hooks)
         return fail(error, "hooks.prestart in the container's config.json is not a list");
-    for (size_t i = json_array_size(hooks); i > 0; i--)
-        if (is_superseded(json_array_get(hooks, i - 1)))
-            json_array_remove(hooks, i - 1);
     struct strings arguments = split("prestart", " ");
+    for (size_t i = json_array_size(hooks); i > 0; i--) {
+        json_t *hook = json_array_get(hooks, i - 1);
+        if (!is_superseded(hook))
+            continue;
+        /* Under Podman the wrapper follows the precreate stage, which alone knows the caller. */
+        const char *caller = last_after(json_to_strings(json_at(hook, "args")), "--" OPTION_CALLER "=");
+        if (caller)
+            PUSH(arguments, format("--" OPTION_CALLER "=%s", caller));
+        json_array_remove(hooks, i - 1);
+    }
     if (option)
         PUSH(arguments, option);
     json_array_append_new(hooks, spec_hook(arguments));
@@ -61,8 +68,9 @@ struct plan spec_nodes(const struct request *request, const struct host *host)
     return nodes;
 }
 
-static bool lists_device(const json_t *devices, const char *path)
+bool spec_lists_device(json_t *config, const char *path)
 {
+    const json_t *devices = json_at(config, "linux.devices");
     size_t i;
     json_t *device;
     json_array_foreach (devices, i, device)
@@ -77,8 +85,7 @@ void spec_add_devices(json_t *config, struct plan nodes)
     EACH (node, nodes) {
         /* In a user namespace a runtime binds the host's node of the same path, so one from elsewhere is left out. */
         struct stat status;
-        if (stat(node->path, &status) < 0 || status.st_rdev != node->device ||
-            lists_device(json_at(platform, "devices"), node->path))
+        if (stat(node->path, &status) < 0 || status.st_rdev != node->device || spec_lists_device(config, node->path))
             continue;
         const json_int_t major = major(node->device), minor = minor(node->device);
         json_array_append_new(json_member(platform, "devices", JSON_ARRAY),

@@ -15,6 +15,7 @@ bool spec_add_hook(json_t *config, const char *option, struct error *error);
 
 /* The nodes that the hook will give for a request, whatever the image turns out to hold. */
 struct plan spec_nodes(const struct request *request, const struct host *host);
+bool spec_lists_device(json_t *config, const char *path);
 /* With the devices in the spec, the runtime knows the rules that it must keep when it updates the container. */
 void spec_add_devices(json_t *config, struct plan nodes);
 /* PATH and CUDA_HOME, when nvcc is asked for. */

@@ -8,6 +8,8 @@
 
 #include "base/file.h"
 #include "base/user.h"
+#include "engine/spec.h"
+#include "host/nodes.h"
 
 /* Root's direct line to the manager, which needs no D-Bus daemon. */
 #define MANAGER_SOCKET "/run/systemd/private"
@@ -96,32 +98,74 @@ static bool tell(const char *scope, struct strings paths, struct error *error)
            fail_errno(error, "cannot add to the DeviceAllow of %s", scope);
 }
 
-/* On a hybrid host the v1 controller is the one that counts. */
-static const char *device_cgroup(const char *membership)
+/* A process's place in each hierarchy. Which of them systemd keeps its units in depends on how the host was booted. */
+static struct strings cgroup_paths(const char *membership)
 {
-    const char *unified = NULL;
+    struct strings paths = {0};
     const struct strings lines = split(membership, "\n");
-    EACH (line, lines) {
-        const char *path = strstr(*line, ":/");
-        if (path && strings_contain(split(copy_part(*line, (size_t)(path - *line)), ":,"), "devices"))
-            return path + 1;
-        unified = or_else(after(*line, "0::"), unified);
-    }
-    return or_else(unified, "/");
+    EACH (line, lines)
+        if (strchr(*line, '/'))
+            PUSH(paths, strchr(*line, '/'));
+    return paths;
 }
 
 const char *systemd_scope(const char *theirs, const char *ours)
 {
-    const char *path = device_cgroup(theirs);
-    /* crun puts the container one level beneath its scope. */
-    path = ends_with(path, ".scope") ? path : path_parent(path);
-    return ends_with(path, ".scope") && !path_within(device_cgroup(ours), path) ? path_name(path) : NULL;
+    const struct strings their_paths = cgroup_paths(theirs), our_paths = cgroup_paths(ours);
+    EACH (path, their_paths) {
+        /* crun puts the container one level beneath its scope. */
+        const char *scope = ends_with(*path, ".scope") ? *path : path_parent(*path);
+        bool shared = false;
+        EACH (own, our_paths)
+            shared = shared || path_within(*own, scope);
+        if (ends_with(scope, ".scope") && !shared)
+            return path_name(scope);
+    }
+    return NULL;
+}
+
+/* From 1.23 on, crun hands systemd a finished filter, which is attached above the container and again at each reload.
+ */
+static bool has_pinned_filter(const char *scope)
+{
+    return access(format("/sys/fs/bpf/crun/%s", join(split(scope, "."), "_")), F_OK) == 0;
+}
+
+static void judge_pinned_filter(const struct container *container, const struct plan *plan, struct findings *findings)
+{
+    struct strings barred = {0};
+    enum severity severity = SEVERITY_WARNING;
+    EACH (step, *plan) {
+        if (step->kind != GRAFT_NODE || spec_lists_device(container->config, step->path))
+            continue;
+        PUSH(barred, step->path);
+        severity = starts_with(step->path, "/dev/dri/") && spec_lists_device(container->config, NODE_CONTROL)
+                       ? severity
+                       : SEVERITY_REFUSAL;
+    }
+    if (barred.count)
+        findings_add(
+            findings,
+            (struct finding){
+                "devices-pinned", severity,
+                format("crun has fixed the container's device rules in systemd, so a hook cannot allow %s",
+                       barred.items[0]),
+                join(barred, ", "), "a BPFProgram in the container's scope, made from a spec without them",
+                "run the container under the gpu-hook runtime (--runtime gpu-hook, or runtimeClassName: gpu-hook)"});
 }
 
 void systemd_allow_devices(const struct container *container, const struct plan *plan, struct findings *findings)
 {
     if (access(MANAGER_SOCKET, F_OK) < 0 || geteuid() != 0 || user_state_dir())
         return;
+    const char *scope = systemd_scope(file_text(format("/proc/%d/cgroup", container->pid), 64 * KIB),
+                                      file_text("/proc/self/cgroup", 64 * KIB));
+    if (!scope)
+        return;
+    if (has_pinned_filter(scope)) {
+        judge_pinned_filter(container, plan, findings);
+        return;
+    }
     struct strings paths = {0}, flags = {0};
     EACH (step, *plan) {
         if (step->kind == GRAFT_NODE) {
@@ -129,10 +173,8 @@ void systemd_allow_devices(const struct container *container, const struct plan 
             PUSH(flags, format("--device %s", step->path));
         }
     }
-    const char *scope = systemd_scope(file_text(format("/proc/%d/cgroup", container->pid), 64 * KIB),
-                                      file_text("/proc/self/cgroup", 64 * KIB));
     struct error error;
-    if (paths.count && scope && !tell(scope, paths, &error))
+    if (paths.count && !tell(scope, paths, &error))
         findings_add(findings, (struct finding){"reload-unsafe", SEVERITY_WARNING,
                                                 "the container may lose its GPU at the next `systemctl daemon-reload`",
                                                 "the GPU's nodes in the DeviceAllow of its systemd scope",

@@ -4,7 +4,7 @@
 
 #include "plan/plan.h"
 
-/* Adds the plan's nodes to the DeviceAllow of the container's scope, or adds a warning. For any other container it
+/* Adds the plan's nodes to the DeviceAllow of the container's scope, or adds a finding. For any other container it
  * loads and contacts nothing. */
 void systemd_allow_devices(const struct container *container, const struct plan *plan, struct findings *findings);
 /* The scope that holds a process and not us, from the texts of two /proc/PID/cgroup files; or NULL. */

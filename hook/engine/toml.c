@@ -15,6 +15,7 @@ enum {
 struct parser {
     const char *text, *at;
     const char *table;
+    const char *origin;
     unsigned serial; /* tells apart the tables in arrays, which have no names */
     struct toml *toml;
     struct error *error;
@@ -115,6 +116,7 @@ static bool add(struct parser *parser, struct toml_entry entry)
             (dotted && entry.kind == TOML_HEADER))
             return fail(parser->error, "%s is defined twice", entry.path);
     }
+    entry.origin = parser->origin;
     PUSH(*parser->toml, entry);
     return true;
 }
@@ -217,7 +219,7 @@ bool toml_parse(const char *text, const char *origin, struct toml *toml, struct 
 {
     *toml = (struct toml){0};
     text = or_else(text, "");
-    struct parser parser = {text, or_else(after(text, "\xef\xbb\xbf"), text), "", .toml = toml, .error = error};
+    struct parser parser = {text, or_else(after(text, "\xef\xbb\xbf"), text), "", origin, .toml = toml, .error = error};
     for (skip_empty_lines(&parser); *parser.at; skip_empty_lines(&parser)) {
         if (read_statement(&parser))
             continue;

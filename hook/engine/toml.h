@@ -13,6 +13,7 @@ enum toml_kind {
 
 struct toml_entry {
     enum toml_kind kind;
+    const char *origin;
     const char *path;
     const char *table;    /* the header that it stands under, "" for none */
     const char *written;  /* a value as the file has it */

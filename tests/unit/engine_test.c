@@ -82,7 +82,7 @@ TEST(a_scope_is_the_containers_only_when_we_are_outside_it)
     const char *ours = "0::/user.slice/session-1.scope\n";
     assert_string_equal(systemd_scope("0::/system.slice/docker-1.scope\n", ours), "docker-1.scope");
     assert_string_equal(systemd_scope("0::/machine.slice/libpod-1.scope/container\n", ours), "libpod-1.scope");
-    assert_string_equal(systemd_scope("5:devices:/a.slice/b.scope\n0::/init.scope\n", ours), "b.scope");
+    assert_string_equal(systemd_scope("5:devices:/\n1:name=systemd:/a.slice/b.scope\n", ours), "b.scope");
     assert_null(systemd_scope("0::/user.slice/session-1.scope/job\n", ours));
     assert_null(systemd_scope("0::/docker/1\n", ours));
     assert_null(systemd_scope(NULL, NULL));

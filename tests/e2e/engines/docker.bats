@@ -83,6 +83,22 @@ report() {
     assert_output --partial 'which the engine did not grant'
 }
 
+@test "the WSL2 example gets the driver that Windows lends" {
+    run -1 "$EXAMPLES/wsl2/run" "$IMAGE" true
+    assert_output --partial 'there is no /dev/dxg'
+    gpus_remove
+    driver_remove
+    rm -r /proc/driver/nvidia
+    host_wsl
+    gpu-hook setup docker
+    docker_start
+    run -0 "$EXAMPLES/wsl2/run" "$IMAGE" sh -c 'probe open /dev/dxg && probe load libcuda.so.1 libdxcore.so'
+    run -0 docker run --rm --device nvidia.com/gpu=all "$IMAGE" sh -c 'probe open /dev/dxg && probe load libcuda.so.1'
+    run "$EXAMPLES/wsl2/run" --env GPU_HOOK_REQUIRE='sm>=90' "$IMAGE" true
+    assert_failure
+    assert_output --partial 'sm_86'
+}
+
 @test "a container keeps its GPU across docker update and a restart" {
     gpu-hook setup docker
     docker_start
@@ -93,6 +109,20 @@ report() {
     docker restart job
     run docker exec job sh -c "$REPORT"
     assert_gpus 0
+}
+
+@test "a committed image holds no driver file, and is served again by another driver" {
+    gpu-hook setup docker
+    docker_start
+    docker run --name job --gpus all "$IMAGE" true
+    docker commit job committed
+    run -0 docker run --rm committed find /usr /etc -type f '(' -name '*nvidia*' -o -name '*cuda*' -o -name '*gpu-hook*' ')'
+    assert_equal "$(sort <<<"$output" | xargs)" '/etc/ld.so.conf.d/00-0-gpu-hook.conf /usr/lib/gpu-hook.links'
+    driver_remove
+    module_load 550.54.14 12040
+    driver_install "$BUILD/sim/driver-550.54.14" ubuntu
+    IMAGE=committed report --gpus all
+    DRIVER_VERSION=550.54.14 assert_gpus 0 1
 }
 
 @test "doctor spots a daemon that is older than the set-up, and one that cannot see the hook" {

@@ -85,6 +85,35 @@ become_rootless() {
     assert_equal "$(gpu-hook log --json | jq length)" 1
 }
 
+@test "a container keeps its GPU across podman update, under runc and crun" {
+    gpu-hook setup podman
+    for RUNTIME in runc crun; do
+        podman --runtime $RUNTIME run --detach --name $RUNTIME --device nvidia.com/gpu=0 "$IMAGE" sleep 1000
+        podman update --restart on-failure $RUNTIME
+        run podman exec $RUNTIME sh -c "$REPORT"
+        assert_gpus 1
+    done
+    gpu-hook setup --undo podman
+    podman rm --force --time 0 runc crun
+}
+
+@test "a crun of the admin's choosing is not swapped for another" {
+    cp /usr/bin/crun /opt/crun
+    printf '[engine.runtimes]\ncrun = ["/opt/crun"]\n' >>/etc/containers/containers.conf
+    run -0 gpu-hook setup podman
+    assert_output --partial '/opt/crun, which Podman uses'
+    assert_equal "$(podman --runtime crun info --format '{{.Host.OCIRuntime.Path}}')" /opt/crun
+}
+
+@test "a MIG instance is a CDI device" {
+    gpus_remove
+    host_mig
+    gpu-hook setup podman
+    run -0 podman run --rm --device nvidia.com/gpu=0:1 "$IMAGE" sh -c 'echo /dev/nvidia[0-9] /dev/nvidia-caps/*'
+    assert_output "$(podman run --rm --env "NVIDIA_VISIBLE_DEVICES=$(mig_uuid 5)" "$IMAGE" sh -c 'echo /dev/nvidia[0-9] /dev/nvidia-caps/*')"
+    assert_output --regexp '^/dev/nvidia2 [^ ]*cap[0-9]0 [^ ]*cap[0-9]1$'
+}
+
 @test "a driver upgrade needs no new CDI spec" {
     gpu-hook setup podman
     driver_remove

@@ -91,6 +91,17 @@ edited() {
     assert_equal "$(edited .linux.devices)" null
 }
 
+@test "nodes that a boot has not made yet are made, for the spec and for the CDI spec" {
+    gpu-hook setup podman
+    ask NVIDIA_VISIBLE_DEVICES=1
+    rm /dev/nvidia-uvm
+    assert_equal "$(edited '[.linux.devices[].path] | index("/dev/nvidia-uvm") != null')" true
+    rm /dev/nvidia-uvm
+    gpu-hook cdi --refresh
+    assert [ -c /dev/nvidia-uvm ]
+    grep -q '"/dev/nvidia-uvm"' /etc/cdi/gpu-hook.json
+}
+
 @test "nvcc adds to PATH once, and leaves the image's own CUDA_HOME" {
     toolkit_add /usr/local/cuda-12.2 12.2
     ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_CAPABILITIES=nvcc PATH=/bin CUDA_HOME=/opt/cuda

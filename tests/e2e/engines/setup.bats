@@ -140,8 +140,9 @@ handler() {
 @test "a version 3 file gets containerd 2's table, and the default handler's crun" {
     table="plugins.'io.containerd.cri.v1.runtime'.containerd"
     printf '%s\n' 'version = 3' "[$table]" "default_runtime_name = 'crun'" "[$table.runtimes.crun.options]" \
-        "BinaryName = '/usr/bin/crun'" >$CONFIG_TOML
-    gpu-hook setup containerd
+        "BinaryName = '/opt/crun'" >$CONFIG_TOML
+    run -0 gpu-hook setup containerd
+    assert_line '  fix   link /opt/crun from /usr/local/sbin'
     run grep -A1 -F "[${table//\'/\"}.runtimes.gpu-hook.options]" $CONFIG_TOML
     assert_line --partial 'BinaryName = "/usr/local/bin/gpu-hook-crun"'
 }
@@ -215,10 +216,14 @@ handler() {
     assert_equal "$(cat /etc/gpu-hook/config.json)" '{"load_modules": true}'
 }
 
-@test "CRI-O's hook goes in the folder that its settings name" {
+@test "CRI-O's hook goes in the folder that its settings name, and its handler is modelled on the default" {
     mkdir -p /etc/crio/crio.conf.d
     printf '[crio.runtime]\nhooks_dir = ["/etc/hooks"]\n' >/etc/crio/crio.conf.d/10-hooks.conf
+    printf '%s\n' '[crio.runtime]' 'default_runtime = "crun"' '[crio.runtime.runtimes.crun]' \
+        'runtime_path = "/usr/libexec/crio/crun"' 'monitor_path = "/usr/libexec/crio/conmon"' >/etc/crio/crio.conf
     gpu-hook setup crio
+    assert_equal "$(grep -A2 -F '[crio.runtime.runtimes.gpu-hook]' /etc/crio/crio.conf.d/99-gpu-hook.conf | xargs)" \
+        '[crio.runtime.runtimes.gpu-hook] runtime_path = /usr/local/bin/gpu-hook-crun monitor_path = /usr/libexec/crio/conmon'
     assert_equal "$(jq -c '[.stages, .hook.args]' /etc/hooks/gpu-hook.json)" '[["prestart"],["gpu-hook","prestart"]]'
 }
 

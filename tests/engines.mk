@@ -1,5 +1,5 @@
 # What the tests in real engines need: the engines themselves, unpacked, and the program as `make install` lays it out.
-.PHONY: engines
+.PHONY: engines deps-field
 
 $(BUILD)/stage: $(BUILD)/gpu-hook $(BUILD)/man/gpu-hook.1 $(shell find config -type f)
 	$(RM) -r $@
@@ -9,3 +9,6 @@ engines: $(BUILD)/stage | $(filter deps,$(MAKECMDGOALS))
 	tests/field/fetch $(FIELD) engines
 
 test test-field: engines
+
+deps-field:
+	tests/support/install-packages tests/packages/field/*.txt

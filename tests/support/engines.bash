@@ -162,3 +162,11 @@ nvidia_toolkit_install() {
 doctor_ids() {
     gpu-hook doctor --json | jq -r '[.findings[].id] | join(" ")'
 }
+
+# need_programs NAME...
+need_programs() {
+    local name
+    for name; do
+        command -v "$name" >/dev/null || skip "$name is not installed: \`make deps-field\` installs it"
+    done
+}

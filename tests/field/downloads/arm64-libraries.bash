@@ -1,0 +1,8 @@
+# Debian 12's arm64 builds of the libraries that gpu-hook links, for a cross build.
+download() {
+    need debian
+    APT_CONFIG=$FIELD/arm64.conf
+    export APT_CONFIG
+    echo 'APT::Architecture "arm64"; APT::Architectures {"arm64";};' >"$APT_CONFIG"
+    debian_unpack "$1" bookworm lib{jansson4,elf1,seccomp2,cap2} lib{jansson,elf,seccomp,cap}-dev zlib1g{,-dev}
+}

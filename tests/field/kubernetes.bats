@@ -1,0 +1,126 @@
+# Real pods, on a node that examples/kubernetes/prepare-node has prepared. The tests share one cluster.
+# shellcheck disable=SC2016  # jq's variables
+
+load ../support/common
+load ../support/engines
+load ../support/cluster
+
+LABELS=/etc/kubernetes/node-feature-discovery/features.d/gpu-hook
+GPU=$(gpu_uuid 0) # the Tesla T4, /dev/nvidia0
+
+setup_file() {
+    host_begin
+    host_standard
+    cluster_install
+    "$EXAMPLES/kubernetes/prepare-node"
+    cp /etc/gpu-hook/config.json "$CLUSTER/preset.json"
+    # So that one containerd serves every strategy.
+    gpu-hook setup --strategy cdi containerd
+    cluster_start
+    plugin_start "$GPU"
+    kubectl apply -f "$EXAMPLES/kubernetes/runtime-class.yaml"
+    # What a boot and Node Feature Discovery would do.
+    sh -c "$(sed -n 's/^ExecStart=//p' /etc/systemd/system/gpu-hook-labels.service)"
+    xargs kubectl label node node <$LABELS
+}
+
+teardown_file() {
+    daemons_stop
+    host_end
+}
+
+setup() {
+    cp "$CLUSTER/preset.json" /etc/gpu-hook/config.json
+    plugin_strategy "$(sed -n 's/^deviceListStrategy: //p' "$EXAMPLES/kubernetes/device-plugin-values.yaml")" "$GPU"
+}
+
+teardown() {
+    kubectl delete pods --all --now
+}
+
+# pod_create [JQ-FILTER]: the example pod, with the tests' image and no network of its own.
+pod_create() {
+    kubectl delete pods --all --now
+    POD=pod-$RANDOM
+    kubectl create --dry-run=client -o json -f "$EXAMPLES/kubernetes/pod.yaml" |
+        jq --arg name $POD --arg image "$IMAGE" --arg script "$REPORT; true" '.metadata.name = $name
+            | .spec += {hostNetwork: true, enableServiceLinks: false}
+            | .spec.containers[0] += {image: $image, command: ["sh", "-c", $script]} | '"${1:-.}" | kubectl create -f -
+}
+
+# pod_run [JQ-FILTER]: runs it to its end, and then `run`s its log.
+pod_run() {
+    pod_create "$@"
+    kubectl wait --timeout 120s --for 'jsonpath={.status.phase}=Succeeded' "pod/$POD" || kubectl describe pod
+    run kubectl logs "$POD"
+}
+
+# pod_event TEXT: waits for an event of the pod with that text.
+pod_event() {
+    eventually sh -c 'kubectl events --for "pod/$0" | grep -F "$1"' "$POD" "$1"
+}
+
+TOO_NEW_POD='.spec.containers[0].env = [{name: "NVIDIA_REQUIRE_CUDA", value: "cuda>=12.8"}]'
+REFUSAL="gpu-hook: refused: the image needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
+GREEDY='.metadata.annotations += {"gpu-hook.devices": "all", "cdi.k8s.io/gpu": "nvidia.com/gpu=all"}
+    | .spec.containers[0].env = (["NVIDIA_VISIBLE_DEVICES", "GPU_HOOK_DEVICES"] | map({name: ., value: "all"}))'
+
+@test "the example pod gets the plugin's GPU alone, although its image asks for all" {
+    pod_run
+    assert_gpus 0
+}
+
+@test "a refusal can be read in the pod's events" {
+    pod_create "$TOO_NEW_POD"
+    pod_event "$REFUSAL"
+    pod_create '.metadata.annotations."gpu-hook.require" = "sm>=80"'
+    pod_event 'Tesla T4 (sm_75)'
+}
+
+@test "a pod with no GPU limit gets none, whatever its image, variables, annotations and volumes ask" {
+    pod_run "$GREEDY"' | del(.spec.containers[0].resources) | .spec.volumes = [{name: "v", emptyDir: {}}]
+        | .spec.containers[0].volumeMounts = [{name: "v", mountPath: "/var/run/nvidia-container-devices/all"}]'
+    assert_no_gpu
+    assert_line --partial 'gpu-hook: warning: the container starts without GPUs'
+}
+
+@test "a pod with one GPU cannot widen its grant" {
+    pod_run "$GREEDY"
+    assert_gpus 0
+    pod_create '.metadata.annotations."gpu-hook.devices" = "0"'
+    pod_event 'which the engine did not grant'
+}
+
+@test "a plugin left on envvar starts pods without GPUs, until the node's strategy matches" {
+    plugin_strategy envvar "$GPU"
+    pod_run
+    assert_no_gpu
+    gpu-hook setup --strategy envvar containerd
+    pod_run
+    assert_gpus 0
+    pod_create "$TOO_NEW_POD"
+    pod_event "$REFUSAL"
+}
+
+@test "under the plugin's CDI strategies a pod is judged, and gets the driver once" {
+    gpu-hook setup --strategy cdi containerd
+    CDI_KIND=k8s.device-plugin.nvidia.com/gpu nvidia_cdi_spec /etc/cdi/plugin.yaml
+    for strategy in cdi-cri cdi-annotations; do
+        plugin_strategy $strategy 0
+        pod_run "$GREEDY"
+        assert_output "/dev/nvidia1 allowed"$'\n'"/usr/lib/$TRIPLET/libcuda.so.1"
+        pod_create "$TOO_NEW_POD"
+        pod_event "$REFUSAL"
+    done
+}
+
+@test "pod specs that name NVIDIA's RuntimeClass work unchanged" {
+    sed 's/gpu-hook/nvidia/' "$EXAMPLES/kubernetes/runtime-class.yaml" | kubectl apply -f -
+    pod_run '.spec.runtimeClassName = "nvidia"'
+    assert_gpus 0
+}
+
+@test "the node's labels keep away a pod that needs a newer GPU" {
+    pod_create '.spec.affinity.nodeAffinity[].nodeSelectorTerms[0].matchExpressions[0].values = ["79"]'
+    pod_event "didn't match Pod's node affinity"
+}

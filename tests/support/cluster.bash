@@ -1,0 +1,138 @@
+# A one-node Kubernetes cluster on the simulated host: real etcd, API server, scheduler, kubelet and containerd.
+# Load it after engines.bash.
+
+CLUSTER=$WORK/cluster
+NODE_ADDRESS=10.99.0.1 # in the tests' own network namespace
+PLUGINS=/var/lib/kubelet/device-plugins
+
+cluster_install() {
+    need_download kubernetes
+    need_programs openssl curl
+    engines_install containerd containerd-shim-runc-v2 ctr
+    ln -s "$FIELD"/kubernetes/bin/{etcd,kube-apiserver,kube-scheduler,kubelet,kubectl} /usr/local/sbin/
+    mkdir -p "$CLUSTER" /etc/containerd /etc/cni/net.d
+    echo '{"cniVersion": "0.4.0", "name": "none", "plugins": [{"type": "loopback"}]}' >/etc/cni/net.d/00-none.conflist
+    cat >/etc/containerd/config.toml <<TOML
+version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "$IMAGE"
+  restrict_oom_score_adj = true
+  disable_apparmor = true
+  [plugins."io.containerd.grpc.v1.cri".containerd]
+    snapshotter = "native"
+TOML
+}
+
+# The image asks for every GPU, as NVIDIA's do.
+cluster_import_image() {
+    local folder=$CLUSTER/image
+    mkdir "$folder"
+    image_archive >"$folder/layer.tar"
+    jq -n --arg layer "$(sha256sum <"$folder/layer.tar" | cut -c-64)" --arg cpu "$(dpkg --print-architecture)" \
+        '{architecture: $cpu, os: "linux", rootfs: {type: "layers", diff_ids: ["sha256:" + $layer]},
+          config: {Env: ["PATH=/usr/bin", "NVIDIA_VISIBLE_DEVICES=all"], Cmd: ["sleep", "100000"]}}' >"$folder/config.json"
+    jq -n --arg name "$IMAGE" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' >"$folder/manifest.json"
+    tar -C "$folder" -c config.json layer.tar manifest.json | ctr -n k8s.io images import --snapshotter native -
+}
+
+# The kubelet sets these for the whole machine, so it gets plain files in their place.
+shield_kernel_settings() {
+    local setting
+    for setting in vm/{overcommit_memory,panic_on_oom} kernel/{panic,panic_on_oops,keys/root_maxkeys,keys/root_maxbytes}; do
+        cat "/proc/sys/$setting" >"$CLUSTER/${setting##*/}"
+        mount --bind "$CLUSTER/${setting##*/}" "/proc/sys/$setting"
+        HOST_MOUNTS+=("/proc/sys/$setting")
+    done
+    ln -s null /dev/kmsg
+}
+
+control_plane_start() {
+    local token
+    token=$(openssl rand -hex 16)
+    echo "$token,admin,admin,system:masters" >"$CLUSTER/tokens"
+    openssl genrsa -out "$CLUSTER/accounts.key" 2048
+    export KUBECONFIG=$CLUSTER/kubeconfig
+    jq -n --arg token "$token" --arg server "https://$NODE_ADDRESS:6443" '{"current-context": "test",
+        clusters: [{name: "test", cluster: {server: $server, "insecure-skip-tls-verify": true}}],
+        users: [{name: "test", user: {token: $token}}], contexts: [{name: "test", context: {cluster: "test", user: "test"}}]}' \
+        >"$KUBECONFIG"
+    daemon_start etcd --data-dir "$CLUSTER/etcd"
+    daemon_start kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir "$CLUSTER" --token-auth-file "$CLUSTER/tokens" \
+        --advertise-address $NODE_ADDRESS --bind-address $NODE_ADDRESS --service-cluster-ip-range 10.98.0.0/24 \
+        --service-account-{key-file,signing-key-file}="$CLUSTER/accounts.key" --service-account-issuer test \
+        --disable-admission-plugins ServiceAccount,TaintNodesByCondition --kubelet-preferred-address-types InternalIP
+    eventually kubectl get --raw /readyz
+    daemon_start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
+}
+
+cluster_start() {
+    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+    ip link set lo up
+    ip address replace $NODE_ADDRESS/32 dev lo
+    shield_kernel_settings
+    daemon_start containerd
+    eventually ctr version
+    cluster_import_image
+    control_plane_start
+    cat >"$CLUSTER/kubelet.yaml" <<YAML
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
+authorization: {mode: AlwaysAllow}
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
+failSwapOn: false
+localStorageCapacityIsolation: false
+makeIPTablesUtilChains: false
+nodeStatusUpdateFrequency: 1s
+oomScoreAdj: $(</proc/self/oom_score_adj)
+resolvConf: ""
+YAML
+    daemon_start kubelet --config "$CLUSTER/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override node --node-ip $NODE_ADDRESS
+    eventually kubectl wait --for condition=Ready node/node
+}
+
+# Protocol buffers, in hexadecimal. `field NUMBER HEX` is a string or a message.
+field() {
+    local -i size=$((${#2} / 2))
+    printf %02x $(($1 << 3 | 2))
+    if ((size < 128)); then printf %02x $size; else printf %02x%02x $((size & 127 | 128)) $((size >> 7)); fi
+    echo -n "$2"
+}
+
+# texts TEXT...: a message whose fields 1, 2, ... are these.
+texts() {
+    local -i number
+    for ((number = 1; number <= $#; number++)); do
+        field $number "$(echo -n "${!number}" | basenc --base16 -w0)"
+    done
+}
+
+frame() {
+    printf '00%08x%s' $((${#1} / 2)) "$1" | tr a-f A-F | basenc --base16 -d
+}
+
+# plugin_start UUID: offers that one GPU as nvidia.com/gpu.
+plugin_start() {
+    mkdir "$CLUSTER/plugin"
+    frame "" >"$CLUSTER/plugin/GetDevicePluginOptions"
+    frame "$(field 1 "$(texts "$1" Healthy)")" >"$CLUSTER/plugin/ListAndWatch"
+    cc -o "$CLUSTER/grpc-replay" "$TESTS/support/grpc-replay.c" -lnghttp2
+    daemon_start "$CLUSTER/grpc-replay" $PLUGINS/gpu.sock "$CLUSTER/plugin"
+    eventually test -S $PLUGINS/gpu.sock -a -S $PLUGINS/kubelet.sock
+    frame "$(texts v1beta1 gpu.sock nvidia.com/gpu)" | curl -sS --http2-prior-knowledge --unix-socket $PLUGINS/kubelet.sock \
+        -H 'content-type: application/grpc' --data-binary @- -o /dev/null http://localhost/v1beta1.Registration/Register
+    kubectl wait --timeout 120s --for 'jsonpath={.status.allocatable.nvidia\.com/gpu}=1' node/node
+}
+
+# plugin_strategy NAME UUID: from now on it answers as NVIDIA's plugin does under that strategy.
+plugin_strategy() {
+    local answer mounts=/var/run/nvidia-container-devices name=k8s.device-plugin.nvidia.com/gpu=$2
+    case $1 in
+    envvar) answer=$(field 1 "$(texts NVIDIA_VISIBLE_DEVICES "$2")") ;;
+    volume-mounts) answer=$(field 1 "$(texts NVIDIA_VISIBLE_DEVICES $mounts)")$(field 2 "$(texts "$mounts/$2" /dev/null)") ;;
+    cdi-annotations) answer=$(field 4 "$(texts cdi.k8s.io/nvidia-device-plugin_1 "$name")") ;;
+    cdi-cri) answer=$(field 5 "$(texts "$name")") ;;
+    esac
+    frame "$(field 1 "$answer")" >"$CLUSTER/plugin/Allocate"
+}

@@ -89,7 +89,11 @@ static bool is_met(const struct term *term, const struct subject *subject)
     if (!subject->gpu && !subject->card && subject->verdict->nvidia && concerns_one_gpu(term->key))
         return true;
     const char *actual = subject_value(subject, term->key);
-    return term_accepts(term, actual && term->key >= KEY_NVCC ? to_precision_of(actual, term->value) : actual);
+    if (!actual || term->key < KEY_NVCC)
+        return term_accepts(term, actual);
+    /* A cuDNN known only as "8" may lie on either side of 8.6. */
+    const bool too_vague = after(after(term->value, actual), ".") && version_compare(term->value, actual) != 0;
+    return !too_vague && term_accepts(term, to_precision_of(actual, term->value));
 }
 
 static unsigned effort(const struct group *group, const struct subject *subject)
@@ -166,10 +170,10 @@ struct shortfalls {
 static void note_shortfall(struct shortfalls *shortfalls, struct shortfall shortfall)
 {
     EACH (known, *shortfalls) {
-        if (known->term == shortfall.term) {
-            known->more_gpus++;
+        known->more_gpus += known->term == shortfall.term;
+        /* What is not there at all fails both ends of a range, and is said once. */
+        if (known->term == shortfall.term || (known->term->key == shortfall.term->key && !subject_value(&shortfall.subject, shortfall.term->key)))
             return;
-        }
     }
     PUSH(*shortfalls, shortfall);
 }

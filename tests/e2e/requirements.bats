@@ -164,6 +164,16 @@ image_requirement() {
     assert_served
 }
 
+@test "a cuDNN known only by its major cannot meet a range within it, and a missing one is reported once" {
+    ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_REQUIRE=cudnn>=8.5,cudnn<8.6'
+    assert_equal "$(check_json '.findings | length')" 1
+    make_library "$ROOTFS/usr/local/lib/libcudnn.so.8" libcudnn.so.8
+    ask 'GPU_HOOK_REQUIRE=cudnn<8.6'
+    assert_refused require-cudnn "cuDNN 8 in the image"
+    ask 'GPU_HOOK_REQUIRE=cudnn>=8.0,cudnn<9'
+    assert_served
+}
+
 @test "naming vulkan asks for graphics and checks the driver's version of it" {
     ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_REQUIRE=vulkan>=1.4'
     assert_refused require-vulkan "vulkan 1.3"

@@ -187,3 +187,30 @@ int nvmlDeviceGetComputeInstanceId(const struct device *instance, unsigned *id)
     *id = instance->ci;
     return 0;
 }
+
+/* The rest is asked only by NVIDIA's own hook and CDI generator, which the benchmark runs. */
+
+int nvmlInit(void)
+{
+    return nvmlInit_v2();
+}
+
+int nvmlDeviceGetPciInfo(const struct device *device, struct pci *pci)
+{
+    snprintf(pci->legacy_address, sizeof pci->legacy_address, "%04x:%02x:%02x.0", device->domain, device->bus, device->slot);
+    return nvmlDeviceGetPciInfo_v2(device, pci);
+}
+
+int nvmlDeviceGetMigMode(const struct device *device, unsigned *current, unsigned *pending)
+{
+    *current = *pending = 0;
+    return device->arch_major >= 8 ? 0 : UNSUPPORTED;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, struct device **device)
+{
+    for (*device = devices; *device < devices + device_count; ++*device)
+        if (strcmp((*device)->uuid, uuid) == 0)
+            return 0;
+    return NOT_FOUND;
+}

@@ -55,13 +55,19 @@ static json_t *to_json(const struct dry_run *run)
     EACH (gpu, verdict->gpus)
         json_array_append_new(gpus, json_pack("{s:i, s:s*, s:s, s:i}", "index", (int)gpu->index, "uuid", gpu->uuid,
                                               "name", gpu->name, "sm", (int)gpu->sm));
+    struct strings migs = {0}, cards = {0};
+    EACH (mig, verdict->migs)
+        PUSH(migs, mig->uuid);
+    EACH (card, verdict->cards)
+        PUSH(cards, card->address);
     EACH (step, assessment->plan)
         json_array_append_new(steps,
                               json_pack("{s:s, s:o, s:o}", "action", step_names[step->kind], "path",
                                         json_from_text(step->path), "source", json_from_text(step_source(step))));
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "verdict", check_verdict_name(verdict), "outcome",
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "verdict", check_verdict_name(verdict), "outcome",
                      check_outcome_name(run->outcome), "findings", findings_to_json(verdict->findings), "gpus", gpus,
-                     "capabilities", json_from_strings(capability_names(verdict->capabilities)), "toolkit",
+                     "migs", json_from_strings(migs), "cards", json_from_strings(cards), "capabilities",
+                     json_from_strings(capability_names(verdict->capabilities)), "toolkit",
                      json_from_text(verdict->toolkit ? verdict->toolkit->path : NULL), "plan", steps);
 }
 
@@ -79,6 +85,10 @@ static void print_text(const struct dry_run *run)
     printf("served: %s\n", join(capability_names(verdict->capabilities), ", "));
     EACH (gpu, verdict->gpus)
         printf("  %s\n", printable(gpu_label(gpu), MOST_LINE));
+    EACH (mig, verdict->migs)
+        printf("  MIG %u:%u, %s\n", mig->gpu, mig->index, printable(mig->uuid, MOST_LINE));
+    EACH (card, verdict->cards)
+        printf("  %s\n", printable(card_label(card), MOST_LINE));
     if (inspection && inspection->unfinished)
         printf("CUDA code: unknown (%s)\n", printable(inspection->unfinished, MOST_LINE));
     else if (inspection && inspection->components.count)

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/version.h"
 #include "verdict/explain.h"
 #include "verdict/vulkan.h"
 
@@ -172,7 +173,8 @@ static void note_shortfall(struct shortfalls *shortfalls, struct shortfall short
     EACH (known, *shortfalls) {
         known->more_gpus += known->term == shortfall.term;
         /* What is not there at all fails both ends of a range, and is said once. */
-        if (known->term == shortfall.term || (known->term->key == shortfall.term->key && !subject_value(&shortfall.subject, shortfall.term->key)))
+        if (known->term == shortfall.term ||
+            (known->term->key == shortfall.term->key && !subject_value(&shortfall.subject, shortfall.term->key)))
             return;
     }
     PUSH(*shortfalls, shortfall);

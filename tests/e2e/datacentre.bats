@@ -26,6 +26,7 @@ assert_nodes() {
     assert_nodes "cap10 cap11 cap50 cap51 2 3"
     ask GPU_HOOK_DEVICES=0:0
     assert_nodes "cap10 cap11 2"
+    assert_equal "$(check_json '.migs[]')" "$(mig_uuid 1)"
     ask NVIDIA_VISIBLE_DEVICES=0
     assert_refused device-not-granted
     ask GPU_HOOK_DEVICES=

@@ -75,6 +75,7 @@ vulkan_image() {
     assert_nodes "kfd card40 card50 renderD168 renderD178 nvidia0 nvidia1"
     ask GPU_HOOK_DEVICES=1,intel
     assert_nodes "card50 renderD178 nvidia0"
+    assert_equal "$(check_json '"\(.gpus[].index) \(.cards[])"')" "1 0000:00:02.0"
     ask GPU_HOOK_DEVICES= NVIDIA_VISIBLE_DEVICES=all
     assert_nodes "nvidia0 nvidia1"
     ask NVIDIA_VISIBLE_DEVICES=void GPU_HOOK_DEVICES=all

@@ -49,6 +49,13 @@ user_namespace() {
         | .linux.uidMappings = [{containerID: 0, hostID: $1, size: $2}] | .linux.gidMappings = .linux.uidMappings"
 }
 
+# With no kernel module a container's procfs has no driver folder, so an earlier hook binds the simulated one in.
+show_proc_driver() {
+    # shellcheck disable=SC2016  # the hook's own shell and jq expand these
+    configure --arg script 'nsenter -m -t "$(jq .pid)" mount --bind /proc/driver "$0/proc/driver"' --arg root "$ROOTFS" \
+        '.hooks.prestart |= [{path: "/bin/sh", args: ["sh", "-c", $script, $root], env: ["PATH=/usr/bin:/bin"]}] + .'
+}
+
 # script SHELL-COMMAND: what the container runs.
 script() {
     # shellcheck disable=SC2016  # jq's variable

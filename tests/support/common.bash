@@ -66,13 +66,6 @@ check_json() {
     gpu-hook check --json "${@:2}" "$BUNDLE" | jq -r "$1"
 }
 
-# With no kernel module a container's procfs has no driver folder, so an earlier hook binds the simulated one in.
-show_proc_driver() {
-    # shellcheck disable=SC2016  # the hook's own shell and jq expand these
-    configure --arg script 'nsenter -m -t "$(jq .pid)" mount --bind /proc/driver "$0/proc/driver"' --arg root "$ROOTFS" \
-        '.hooks.prestart |= [{path: "/bin/sh", args: ["sh", "-c", $script, $root], env: ["PATH=/usr/bin:/bin"]}] + .'
-}
-
 # Makes the ordinary user 4242, gives them the bundle, and defines as_user.
 go_rootless() {
     echo "alice:x:4242:4242::$WORK/alice:/bin/sh" >>/etc/passwd

@@ -103,13 +103,34 @@ static bool receive_answer(int fd, unsigned timeout_ms, size_t most_bytes, struc
     return !header.failed || fail(error, "%s", answer->data);
 }
 
-static int end_child(pid_t pid)
+static int await_end(pid_t pid)
 {
-    kill(pid, SIGKILL);
     int status = 0;
     for (const int64_t deadline = now_ms() + EXIT_WAIT_MS; waitpid(pid, &status, WNOHANG) == 0 && now_ms() < deadline;)
         usleep(EXIT_POLL_US);
     return status;
+}
+
+static pid_t dying;
+
+static void reap_dying(void)
+{
+    if (dying)
+        await_end(dying);
+    dying = 0;
+}
+
+/* Taking a process and its mounts apart costs the kernel a while. Once a child has answered, we work on meanwhile. */
+static int end_child(pid_t pid, bool answered)
+{
+    static bool registered;
+    kill(pid, SIGKILL);
+    if (!answered)
+        return await_end(pid);
+    reap_dying();
+    dying = pid;
+    registered = registered || atexit(reap_dying) == 0;
+    return 0;
 }
 
 static void explain_silence(unsigned timeout_ms, int status, struct error *error)
@@ -138,7 +159,7 @@ bool child_run(const struct child_job *job, struct bytes *answer, struct error *
     const bool answered = receive_answer(fd, job->timeout_ms, job->most_bytes, answer, error);
     if (answered && sequel)
         sequel->answered = receive_answer(fd, sequel->timeout_ms, sequel->most_bytes, &sequel->answer, &sequel->error);
-    const int status = end_child(pid);
+    const int status = end_child(pid, answered && (!sequel || sequel->answered));
     if (!answered)
         explain_silence(job->timeout_ms, status, error);
     else if (sequel && !sequel->answered)

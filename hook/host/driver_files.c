@@ -110,7 +110,9 @@ static void find_libraries(struct search *search)
     EACH (directory, search->dirs) {
         const char *const places[] = {*directory, path_join(*directory, "vdpau")};
         EACH_IN_ARRAY (place, places) {
-            const char *real = resolve(search, *place);
+            /* A vdpau folder that appears later changes its parent, which is watched. */
+            const bool absent = place != places && !path_real_in(search->root, *place);
+            const char *real = absent ? NULL : resolve(search, *place);
             if (!real || strings_contain(scanned, real))
                 break;
             PUSH(scanned, real);

@@ -25,21 +25,30 @@ static const struct {
 /* Other names under which a library is opened, relative to the image's default library folder. */
 static const struct {
     const char *stem, *alias;
+    unsigned capability;
 } aliases[] = {
-    {"libGLX_nvidia", "libGLX_indirect.so.0"},
-    {"libnvidia-allocator", "gbm/nvidia-drm_gbm.so"},
-    {"libvdpau_nvidia", "vdpau/libvdpau_nvidia.so.1"},
-    {"libnvidia-vulkan-producer", "libnvidia-vulkan-producer.so"},
+    {"libGLX_nvidia", "libGLX_indirect.so.0", CAN_GRAPHICS},
+    {"libnvidia-allocator", "gbm/nvidia-drm_gbm.so", CAN_GRAPHICS},
+    {"libvdpau_nvidia", "vdpau/libvdpau_nvidia.so.1", CAN_VIDEO},
+    {"libnvidia-vulkan-producer", "libnvidia-vulkan-producer.so", CAN_GRAPHICS},
 };
 
-/* A loader that ignores the cache, the linker and a later ldconfig all find the link in the default folder. */
-static void publish(struct draft *draft, const char *name, const char *target)
+/* Those that programs are linked against. Each link in the image's own folders costs a write to its layer. */
+static const char *const linked_against[] = {"libcuda.so",          "libnvidia-ml.so",          "libnvcuvid.so",
+                                             "libnvidia-encode.so", "libnvidia-opticalflow.so", "libnvidia-fbc.so"};
+
+static void enter_in_cache(struct draft *draft, const char *name, const char *target)
 {
     const char *inside = path_join("lib", name);
     if (!equal(name, target))
         draft_private_link(draft, inside, target);
-    draft_link(draft, path_join(draft->situation->image->library_dir, name), inside, 0);
     PUSH(draft->libraries.entries, {.name = name, private_path(inside), PLATFORM_LDCACHE_FLAGS});
+}
+
+/* For the linker, and for a loader that ignores the cache. */
+static void link_in_default_folder(struct draft *draft, const char *name, const char *target)
+{
+    draft_link(draft, path_join(draft->situation->image->library_dir, name), path_join("lib", target), 0);
 }
 
 static bool is_published(const struct draft *draft, const char *name)
@@ -50,12 +59,17 @@ static bool is_published(const struct draft *draft, const char *name)
     return false;
 }
 
-static void publish_with_linker_name(struct draft *draft, const char *soname, const char *target)
+static void publish(struct draft *draft, const char *soname, const char *target)
 {
     const char *linker_name = format("%s.so", library_stem(soname));
-    publish(draft, soname, target);
-    if (!library_driver_version(soname) && !is_published(draft, linker_name))
-        publish(draft, linker_name, soname);
+    enter_in_cache(draft, soname, target);
+    link_in_default_folder(draft, soname, soname);
+    if (library_driver_version(soname) || is_published(draft, linker_name))
+        return;
+    enter_in_cache(draft, linker_name, soname);
+    EACH_IN_ARRAY (name, linked_against)
+        if (equal(*name, linker_name))
+            link_in_default_folder(draft, linker_name, linker_name);
 }
 
 /* They are chosen by links alone: nothing of the image is ever a mount's source. */
@@ -63,7 +77,7 @@ static void add_compat_libraries(struct draft *draft)
 {
     EACH (soname, draft->situation->image->compat.sonames)
         if (library_rule(*soname) && !is_published(draft, *soname))
-            publish_with_linker_name(draft, *soname, path_join(COMPAT_DIR, *soname));
+            publish(draft, *soname, path_join(COMPAT_DIR, *soname));
 }
 
 static void add_library32(struct draft *draft, const struct driver_file *file)
@@ -82,9 +96,9 @@ static void add_fixed(struct draft *draft, const struct driver_file *file)
     PUSH(draft->mounts, {GRAFT_BIND, file->kind == FILE_PIPES ? GRAFT_WRITABLE : 0, inside, file->path});
     const bool library = file->soname && !is_published(draft, file->soname);
     if (library)
-        publish_with_linker_name(draft, file->soname, inside);
+        publish(draft, file->soname, inside);
     if (!equal(path_parent(file->name), draft->situation->image->library_dir) ||
-        !is_published(draft, path_name(file->name)))
+        !equal(path_name(file->name), file->soname))
         draft_link(draft, file->name, inside, file->soname ? 0 : GRAFT_KEEP);
 }
 
@@ -95,11 +109,11 @@ static void add_library(struct draft *draft, const struct driver_file *file)
     if (is_published(draft, soname))
         return;
     draft_bind(draft, path_join("lib", file->name), file->path);
-    publish_with_linker_name(draft, soname, file->name);
+    publish(draft, soname, file->name);
     EACH_IN_ARRAY (other, aliases)
-        if (equal(other->stem, stem) && !equal(other->alias, soname))
-            draft_link(draft, path_join(draft->situation->image->library_dir, other->alias), path_join("lib", soname),
-                       0);
+        if (equal(other->stem, stem) && !equal(other->alias, soname) &&
+            (other->capability & draft->verdict->capabilities))
+            link_in_default_folder(draft, other->alias, soname);
 }
 
 static void add_companion(struct draft *draft, const struct driver_file *file)

@@ -81,7 +81,7 @@ GREEDY='.metadata.annotations += {"gpu-hook.devices": "all", "cdi.k8s.io/gpu": "
     pod_run "$GREEDY"' | del(.spec.containers[0].resources) | .spec.volumes = [{name: "v", emptyDir: {}}]
         | .spec.containers[0].volumeMounts = [{name: "v", mountPath: "/var/run/nvidia-container-devices/all"}]'
     assert_no_gpu
-    assert_line --partial 'gpu-hook: warning: the container starts without GPUs'
+    assert_line --regexp '^gpu-hook: warning: the container starts without .* not privileged'
 }
 
 @test "a pod with one GPU cannot widen its grant" {

@@ -79,12 +79,15 @@ static void to_syslog(const char *id, const json_t *findings)
     closelog();
 }
 
-static void to_log(const char *id, const struct settings *settings, json_t *findings)
+const char *timestamp(void)
 {
     char now[sizeof "2000-01-01T00:00:00Z"];
-    struct tm parts;
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
-    const json_t *record = json_pack("{s:s, s:s, s:s, s:O}", "time", now, "container", id, "outcome",
+    return copy_part(now, strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0})));
+}
+
+static void to_log(const char *id, const struct settings *settings, json_t *findings)
+{
+    const json_t *record = json_pack("{s:s, s:s, s:s, s:O}", "time", timestamp(), "container", id, "outcome",
                                      finding_word(json_array_get(findings, 0)), "findings", findings);
     struct error error;
     if (!log_append(log_path(settings->log_file), settings->log_max_kib * KIB, record, &error))

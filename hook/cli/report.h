@@ -12,6 +12,8 @@ const char *findings_text(const json_t *findings, FILE *stream);
 /* The same, where there is no container to refuse. */
 const char *problems_text(const json_t *findings, FILE *stream);
 void print_json(const json_t *value);
+/* The present, in UTC, as logs spell it. */
+const char *timestamp(void);
 
 /* To stderr, syslog, the log and the container's own stderr. Failing to log never fails a start. */
 void report_start(const struct container *container, const struct settings *settings, struct findings findings);

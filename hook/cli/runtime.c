@@ -10,11 +10,11 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/report.h"
 #include "cli/spec_edit.h"
 #include "engine/document.h"
 #include "engine/programs.h"
@@ -87,9 +87,8 @@ static void tell_engine(const struct call *call, const char *message)
     fprintf(stderr, "%s\n", message);
     if (!call->log)
         return;
-    char now[sizeof "2000-01-01T00:00:00Z"];
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    const json_t *record = json_pack("{s:s, s:o, s:s}", "level", "error", "msg", json_from_text(message), "time", now);
+    const json_t *record =
+        json_pack("{s:s, s:o, s:s}", "level", "error", "msg", json_from_text(message), "time", timestamp());
     const char *line = format("%s\n", equal(call->log_format, "json") ? json_format(record, JSON_COMPACT) : message);
     scoped_fd const int fd = open(call->log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
     file_write_fd(fd, line, strlen(line));

@@ -132,8 +132,29 @@ bool changes_open(const char *name, struct changes *changes, struct error *error
     return true;
 }
 
+/* Each value with its path, in no file's order. NULL when the text is not TOML. */
+static const char *toml_meaning(const char *text)
+{
+    struct toml toml;
+    struct strings values = {0};
+    if (!toml_parse(text, "", &toml, &(struct error){0}))
+        return NULL;
+    EACH (entry, toml)
+        if (entry->kind == TOML_VALUE)
+            PUSH(values, format("%s=%s", entry->path, entry->written));
+    strings_sort(values);
+    return join(values, "\n");
+}
+
+/* An admin's later edits move our entries about, which changes nothing. */
 bool change_pending(const struct change *change)
 {
+    struct document wanted;
+    if (change->current && change->wanted && change->kind == CHANGE_TOML)
+        return !equal(toml_meaning(change->current), toml_meaning(change->wanted));
+    if (change->current && change->wanted && change->kind == CHANGE_JSON &&
+        change_read_json(change->wanted, change->path, &wanted, &(struct error){0}))
+        return change_write_json(change->current, &wanted) != change->current;
     return !same(change->current, change->wanted);
 }
 

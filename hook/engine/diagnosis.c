@@ -122,17 +122,24 @@ static const char *setup_command(const struct wiring *wiring)
                   options->file ? format("--file %s ", options->file) : "", wiring->engine->name);
 }
 
+static bool written_since(const char *path, const struct daemon *daemon)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 &&
+           (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 > daemon->started;
+}
+
 static void diagnose_daemon(const struct wiring *wiring, struct findings *findings)
 {
     const struct engine *engine = wiring->engine;
     struct daemon daemon;
     if (!engine->restart || !daemon_find(engine->program, &daemon))
         return;
+    /* Without a later set-up, a newer file is the admin's own edit. */
+    const bool set_up_since = written_since(wiring->changes.record_path, &daemon);
     EACH (item, wiring->changes.files) {
-        struct stat status;
         const char *path = (*item)->path;
-        if (equal(path, SETTINGS_PATH) || !(*item)->wanted || lstat(path, &status) < 0 ||
-            (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 <= daemon.started)
+        if (!set_up_since || equal(path, SETTINGS_PATH) || !(*item)->wanted || !written_since(path, &daemon))
             continue;
         findings_add(findings, (struct finding){"daemon-stale", SEVERITY_REFUSAL,
                                                 format("%s was started before %s was written", engine->program, path),

@@ -27,6 +27,7 @@ report() {
     assert_too_new
     report
     assert_no_gpu
+    echo >>/etc/docker/daemon.json # the admin's own edits are not doctor's concern
     assert_equal "$(doctor_ids)" ""
 }
 

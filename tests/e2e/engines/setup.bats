@@ -57,7 +57,7 @@ handler() {
     assert_equal "$(stat -c '%a %g' /etc/real.json) $(readlink $DAEMON_JSON)" '640 42 ../real.json'
 }
 
-@test "undo keeps what the admin has changed since" {
+@test "a second run and an undo keep what the admin has changed since" {
     echo '{"default-runtime": "runc"}' >$DAEMON_JSON
     printf 'version = 2\n[plugins."io.containerd.grpc.v1.cri".containerd]\n  default_runtime_name = "runc"\n' >$CONFIG_TOML
     original=$(cat $CONFIG_TOML)
@@ -67,6 +67,10 @@ handler() {
     edited=$(jq '.debug = true | .runtimes.kata.path = "/opt/kata"' $DAEMON_JSON)
     echo "$edited" >$DAEMON_JSON
     printf '[debug]\n  level = "info"\n' >>$CONFIG_TOML
+    for engine in docker containerd; do
+        run -0 gpu-hook setup --default $engine
+        assert_line "$engine is already set up; nothing to change"
+    done
     gpu-hook setup --undo all
     assert_equal "$(jq -cS . $DAEMON_JSON)" '{"debug":true,"default-runtime":"runc","runtimes":{"kata":{"path":"/opt/kata"}}}'
     assert_equal "$(cat $CONFIG_TOML)" "$original"$'\n[debug]\n  level = "info"'

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "mounts.h"
+#include "owners.h"
 
 struct entry_name {
     char text[32];
@@ -89,11 +90,18 @@ static bool resolves(struct session *session, const char *path)
     return fd >= 0;
 }
 
-/* A file with content is the image's own: it is hidden for this run, not lost. */
+static bool is_first_tmpfs(const struct session *session, int fd)
+{
+    const int id = session->tmpfs_count ? graft_mount_id(session, session->tmpfs_fds[0]) : -1;
+    return id >= 0 && graft_mount_id(session, fd) == id;
+}
+
+/* A file with content is the image's own: it is hidden for this run, not lost. What covers it must be ours: the image
+ * could lead the source anywhere, such as to a part of /proc or /sys that the runtime is about to mask. */
 static enum graft_result link_over_file(struct session *session, const struct place *place,
                                         const struct graft_step *step)
 {
-    graft_scoped_fd const int source = graft_open(session, step->source);
+    graft_scoped_fd const int source = graft_open_beneath(session, step->source, is_first_tmpfs);
     struct stat status;
     if (source < 0 || fstat(source, &status) < 0)
         return GRAFT_OBSTRUCTED;

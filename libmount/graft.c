@@ -12,6 +12,7 @@
 #include "cgroup.h"
 #include "entries.h"
 #include "mounts.h"
+#include "owners.h"
 
 /* Shared with the process that does the work. */
 struct report {
@@ -55,7 +56,7 @@ static enum graft_result run_step(struct session *session, const struct graft_st
         return step->kind == GRAFT_UNLINK ? GRAFT_DONE : located;
     switch (step->kind) {
     case GRAFT_TMPFS:
-        return graft_tmpfs(session, &place);
+        return graft_tmpfs(session, &place, step);
     case GRAFT_BIND:
     case GRAFT_NODE:
         return graft_bind(session, &place, step);
@@ -71,6 +72,11 @@ static enum graft_result run_step(struct session *session, const struct graft_st
 
 static bool acceptable(struct session *session, const struct graft_step *step, enum graft_result result)
 {
+    if (session->components_walked > GRAFT_MOST_COMPONENTS) {
+        errno = 0;
+        return graft_fail(session->error, "the image's paths and links have more parts than the limit of %d",
+                          GRAFT_MOST_COMPONENTS);
+    }
     if (result == GRAFT_DONE || (result != GRAFT_FAILED && (step->flags & GRAFT_OPTIONAL)))
         return true;
     errno = result == GRAFT_FAILED ? errno : 0;
@@ -84,7 +90,7 @@ static bool work(const struct graft_container *container, const struct graft_ste
 {
     static struct session session;
     session = (struct session){.container = container, .error = &report->error};
-    if (!graft_session_begin(&session))
+    if (!graft_session_begin(&session) || !graft_learn_mounts(&session))
         return false;
     for (size_t i = 0; i < count; i++) {
         if ((steps[i].kind != GRAFT_TMPFS && steps[i].kind != GRAFT_NODE) || (steps[i].flags & GRAFT_OPTIONAL))

@@ -8,8 +8,9 @@
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "owners.h"
 
 enum {
     MOST_ANCESTORS = 64
@@ -55,25 +56,33 @@ static bool stop_propagation(int directory_fd)
     return stopped;
 }
 
-static bool is_on(int fd, long magic)
-{
-    struct statfs system;
-    return fstatfs(fd, &system) == 0 && system.f_type == magic;
-}
-
 /* True as well for a mount that an earlier run made. */
 static bool is_our_tmpfs(struct session *session, const struct place *place, int fd)
 {
-    const int id = graft_mount_id(session, fd);
-    return id >= 0 && id != graft_mount_id(session, place->directory_fd) && is_on(fd, TMPFS_MAGIC) &&
-           !graft_is_listed_mount(session, id);
+    const int parent = graft_is_added_tmpfs(session, fd) ? graft_mount_id(session, place->directory_fd) : -1;
+    const int id = parent < 0 ? -1 : graft_mount_id(session, fd);
+    return id >= 0 && id != parent;
 }
 
-/* Outside our own mounts a directory may still be covered, as in procfs, but never in a volume from the list. */
+static bool is_procfs(const struct session *session, int fd)
+{
+    (void)session;
+    return graft_is_on(fd, PROC_SUPER_MAGIC);
+}
+
+/* Outside our own mounts, only a directory of procfs may be covered. */
+static bool may_cover(struct session *session, const struct place *place, const struct graft_step *step)
+{
+    if (place->own || is_procfs(session, place->directory_fd))
+        return true;
+    graft_scoped_fd const int fd = graft_open_beneath(session, step->path, is_procfs);
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 && graft_already_there(place, &status);
+}
+
 static enum graft_result mount_tmpfs(struct session *session, const struct place *place, int target)
 {
-    if (!graft_owns(session, target) && !is_on(target, PROC_SUPER_MAGIC) &&
-        graft_is_listed_mount(session, graft_mount_id(session, target)))
+    if (place->own && !graft_owns(session, target))
         return GRAFT_IN_VOLUME;
     const char *label = session->container->label;
     char options[512] = "mode=0755";
@@ -87,8 +96,10 @@ static enum graft_result mount_tmpfs(struct session *session, const struct place
                : GRAFT_FAILED;
 }
 
-enum graft_result graft_tmpfs(struct session *session, const struct place *place)
+enum graft_result graft_tmpfs(struct session *session, const struct place *place, const struct graft_step *step)
 {
+    if (!may_cover(session, place, step))
+        return GRAFT_IN_VOLUME;
     if (place->own && mkdirat(place->directory_fd, place->name, 0755) < 0 && errno != EEXIST)
         return graft_result_of_errno();
     graft_scoped_fd const int target = open_entry(place, O_DIRECTORY);
@@ -100,14 +111,12 @@ enum graft_result graft_tmpfs(struct session *session, const struct place *place
         return result;
 
     const int fd = open_entry(place, O_DIRECTORY);
-    if (fd < 0 || session->tmpfs_count == GRAFT_MOST_MOUNTS || !is_our_tmpfs(session, place, fd) ||
-        (again && !change_mount(fd, MS_REMOUNT | MS_BIND | TMPFS_FLAGS))) {
-        graft_close(&fd);
-        return GRAFT_FAILED;
-    }
-    session->tmpfs_fds[session->tmpfs_count++] = fd;
-    session->own_mounts[session->own_count++] = graft_mount_id(session, fd);
-    return GRAFT_DONE;
+    errno = fd < 0 ? errno : EBUSY;
+    if (fd >= 0 && is_our_tmpfs(session, place, fd) &&
+        (!again || change_mount(fd, MS_REMOUNT | MS_BIND | TMPFS_FLAGS)) && graft_adopt_tmpfs(session, fd))
+        return GRAFT_DONE;
+    graft_close(&fd);
+    return GRAFT_FAILED;
 }
 
 bool graft_seal(struct session *session)
@@ -133,12 +142,13 @@ bool graft_already_there(const struct place *place, const struct stat *wanted)
 
 /* A user namespace locks the flags that a mount arrived with, so a remount must repeat them. Where nodev is locked, a
  * node would be of no use anyway. */
-static unsigned long locked_flags(int fd)
+static bool restrict_mount(int fd, unsigned long flags)
 {
     struct statvfs system;
     if (fstatvfs(fd, &system) < 0)
-        return 0;
-    return (system.f_flag & ST_RDONLY ? MS_RDONLY : 0) | (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+        return false;
+    flags |= (system.f_flag & ST_RDONLY ? MS_RDONLY : 0) | (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+    return change_mount(fd, MS_REMOUNT | MS_BIND | MS_NOSUID | flags);
 }
 
 static enum graft_result bind_over(struct session *session, const struct place *place, int source_fd,
@@ -158,8 +168,7 @@ static enum graft_result bind_over(struct session *session, const struct place *
     /* The old descriptor names what lies underneath. A bind also joins its source's peer group until made private. */
     graft_scoped_fd const int mounted = open_entry(place, 0);
     return mounted >= 0 && fstat(mounted, &status) == 0 && same_object(&status, &source) &&
-                   change_mount(mounted, MS_PRIVATE) &&
-                   change_mount(mounted, MS_REMOUNT | MS_BIND | MS_NOSUID | flags | locked_flags(mounted))
+                   change_mount(mounted, MS_PRIVATE) && restrict_mount(mounted, flags)
                ? GRAFT_DONE
                : GRAFT_FAILED;
 }

@@ -5,7 +5,7 @@
 
 #include "resolve.h"
 
-enum graft_result graft_tmpfs(struct session *session, const struct place *place);
+enum graft_result graft_tmpfs(struct session *session, const struct place *place, const struct graft_step *step);
 /* GRAFT_BIND and GRAFT_NODE. */
 enum graft_result graft_bind(struct session *session, const struct place *place, const struct graft_step *step);
 /* Mounts what `source_fd` names, read-only, over the regular file at `place`. */

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "owners.h"
+
 enum {
     MOST_LINKS = 40,
     MOST_DEPTH = 64
@@ -112,11 +114,12 @@ static enum graft_result create_directory(const struct session *session, int dir
     return mkdirat(directory_fd, name, 0755) == 0 || errno == EEXIST ? GRAFT_DONE : graft_result_of_errno();
 }
 
-static enum graft_result run_walk(const struct session *session, struct walk *walk, enum missing_parents missing,
-                                  int *fd)
+static enum graft_result run_walk(struct session *session, struct walk *walk, enum missing_parents missing, int *fd)
 {
     for (char name[NAME_MAX + 1]; take_component(walk, name);) {
         const int here = walk->fds[walk->depth];
+        if (++session->components_walked > GRAFT_MOST_COMPONENTS)
+            return GRAFT_FAILED;
         if (!*name) {
             *fd = fcntl(here, F_DUPFD_CLOEXEC, 0);
             return *fd < 0 ? GRAFT_FAILED : GRAFT_DONE;
@@ -138,22 +141,41 @@ static enum graft_result run_walk(const struct session *session, struct walk *wa
     return graft_result_of_errno();
 }
 
-static enum graft_result resolve(const struct session *session, const char *path, enum missing_parents missing, int *fd)
+static bool lies_beneath(const struct session *session, const struct walk *walk, graft_ancestor_test *test)
+{
+    for (size_t depth = 1; depth <= walk->depth; depth++)
+        if (test(session, walk->fds[depth]))
+            return true;
+    return false;
+}
+
+static enum graft_result resolve(struct session *session, const char *path, enum missing_parents missing,
+                                 graft_ancestor_test *test, int *fd)
 {
     struct walk walk = {.fds = {session->container->root_fd}};
     *fd = -1;
     if (snprintf(walk.rest, sizeof walk.rest, "%s", path) >= (int)sizeof walk.rest)
         return GRAFT_OBSTRUCTED;
     const enum graft_result result = run_walk(session, &walk, missing, fd);
+    if (test && !lies_beneath(session, &walk, test)) {
+        graft_close(fd);
+        *fd = -1;
+    }
+    session->links_followed += walk.links;
     climb_to(&walk, 0);
     return result;
 }
 
-int graft_open(struct session *session, const char *path)
+int graft_open_beneath(struct session *session, const char *path, graft_ancestor_test *test)
 {
     int fd;
-    resolve(session, path, PARENTS_MUST_EXIST, &fd);
+    resolve(session, path, PARENTS_MUST_EXIST, test, &fd);
     return fd;
+}
+
+int graft_open(struct session *session, const char *path)
+{
+    return graft_open_beneath(session, path, NULL);
 }
 
 enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
@@ -167,7 +189,7 @@ enum graft_result graft_locate(struct session *session, const char *path, enum m
         graft_close(&session->parent_fd);
         memcpy(session->parent_path, path, length);
         session->parent_path[length] = '\0';
-        const enum graft_result result = resolve(session, session->parent_path, missing, &session->parent_fd);
+        const enum graft_result result = resolve(session, session->parent_path, missing, NULL, &session->parent_fd);
         if (result != GRAFT_DONE)
             return result;
         session->parent_own = session->parent_fd >= 0 && graft_owns(session, session->parent_fd);

@@ -19,6 +19,9 @@ enum missing_parents {
 
 /* An O_PATH descriptor, the caller's, of what `path` resolves to; or -1. */
 int graft_open(struct session *session, const char *path);
+/* As graft_open, but only for what lies at or beneath a directory that passes the test. */
+typedef bool graft_ancestor_test(const struct session *session, int fd);
+int graft_open_beneath(struct session *session, const char *path, graft_ancestor_test *test);
 enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
                                struct place *place);
 /* Whether entries can be created in a directory, and if not, why. */

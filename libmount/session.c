@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <linux/securebits.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -12,10 +11,7 @@
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
-
-#include "resolve.h"
 
 void graft_close(const int *fd)
 {
@@ -37,29 +33,12 @@ void graft_describe(struct graft_error *error, const char *pattern, ...)
         snprintf(error->message + length, sizeof error->message - length, ": %s", strerror(cause));
 }
 
-static bool read_start(int directory_fd, const char *name, char *text, size_t size)
+bool graft_read_start(int directory_fd, const char *name, char *text, size_t size)
 {
     graft_scoped_fd const int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC);
     const ssize_t count = fd < 0 ? -1 : read(fd, text, size - 1);
     text[count < 0 ? 0 : count] = '\0';
     return count >= 0;
-}
-
-int graft_mount_id(const struct session *session, int fd)
-{
-    char name[16], text[256];
-    snprintf(name, sizeof name, "%d", fd);
-    const char *field = read_start(session->fdinfo_fd, name, text, sizeof text) ? strstr(text, "mnt_id:") : NULL;
-    return field ? (int)strtol(field + strlen("mnt_id:"), NULL, 10) : -1;
-}
-
-bool graft_owns(const struct session *session, int fd)
-{
-    const int id = graft_mount_id(session, fd);
-    for (size_t i = 0; i < session->own_count; i++)
-        if (id >= 0 && session->own_mounts[i] == id)
-            return true;
-    return false;
 }
 
 /* A file system of the container's user namespace refuses ids that it cannot map (EOVERFLOW), host root among them.
@@ -76,7 +55,7 @@ void graft_act_in(const struct session *session, int directory_fd)
 static unsigned mapped_root(int process_fd, const char *map)
 {
     char text[4096];
-    read_start(process_fd, map, text, sizeof text);
+    graft_read_start(process_fd, map, text, sizeof text);
     for (char *at = text; *at;) {
         const unsigned long inside = strtoul(at, &at, 10);
         const unsigned long outside = strtoul(at, &at, 10);
@@ -124,7 +103,8 @@ static bool join_namespaces(struct session *session)
     graft_scoped_fd const int mounts = openat(process_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
     graft_scoped_fd const int descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
     session->fdinfo_fd = open("/proc/self/fdinfo", O_PATH | O_CLOEXEC);
-    if (host_root < 0 || mounts < 0 || descriptors < 0 || session->fdinfo_fd < 0)
+    session->host_mounts = fopen("/proc/self/mountinfo", "re");
+    if (host_root < 0 || mounts < 0 || descriptors < 0 || session->fdinfo_fd < 0 || !session->host_mounts)
         return graft_fail(session->error, "cannot open the container's process");
     errno = 0;
     if (same_file(process_fd, "ns/mnt", "/proc/self/ns/mnt"))
@@ -135,57 +115,9 @@ static bool join_namespaces(struct session *session)
     return true;
 }
 
-static int listed_mount_id(struct session *session, const struct graft_mount *mount)
-{
-    graft_scoped_fd const int fd = graft_open(session, mount->destination);
-    return fd < 0 ? -1 : graft_mount_id(session, fd);
-}
-
-bool graft_is_listed_mount(struct session *session, int mount_id)
-{
-    for (size_t i = 0; i < session->container->mount_count; i++)
-        if (listed_mount_id(session, &session->container->mounts[i]) == mount_id)
-            return true;
-    return false;
-}
-
-/* The image's links decide where mounts land, so a volume may lie on top of what the list calls scratch. */
-static bool is_hidden_by_volume(const struct graft_container *container, const int *ids, int id)
-{
-    for (size_t i = 0; i < container->mount_count; i++)
-        if (!container->mounts[i].scratch && ids[i] == id)
-            return true;
-    return false;
-}
-
-static bool learn_own_mounts(struct session *session)
-{
-    const struct graft_container *container = session->container;
-    session->own_mounts = calloc(2 * container->mount_count + 1 + GRAFT_MOST_MOUNTS, sizeof(int));
-    const int root = graft_mount_id(session, container->root_fd);
-    if (!session->own_mounts || root < 0)
-        return graft_fail(session->error, "cannot identify the container's root mount");
-    session->own_mounts[session->own_count++] = root;
-
-    int *ids = session->own_mounts + container->mount_count + 1 + GRAFT_MOST_MOUNTS;
-    for (size_t i = 0; i < container->mount_count; i++)
-        ids[i] = listed_mount_id(session, &container->mounts[i]);
-    for (size_t i = 0; i < container->mount_count; i++) {
-        if (!container->mounts[i].scratch || is_hidden_by_volume(container, ids, ids[i]))
-            continue;
-        graft_scoped_fd const int fd = graft_open(session, container->mounts[i].destination);
-        graft_scoped_fd const int parent = fd < 0 ? -1 : openat(fd, "..", O_PATH | O_CLOEXEC);
-        struct statfs system;
-        if (parent >= 0 && graft_owns(session, parent) && graft_mount_id(session, fd) == ids[i] &&
-            fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC)
-            session->own_mounts[session->own_count++] = ids[i];
-    }
-    return true;
-}
-
 bool graft_session_begin(struct session *session)
 {
     session->parent_fd = -1;
     umask(0);
-    return join_namespaces(session) && learn_own_mounts(session);
+    return join_namespaces(session);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <limits.h>
+#include <stdio.h>
 
 #include "graft.h"
 
 enum {
-    GRAFT_MOST_MOUNTS = 16
+    GRAFT_MOST_MOUNTS = 16,
+    GRAFT_MOST_COMPONENTS = 500000 /* of all paths and links together; a start takes some hundreds */
 };
 
 struct session {
@@ -19,6 +21,13 @@ struct session {
     size_t own_count;
     int tmpfs_fds[GRAFT_MOST_MOUNTS];
     size_t tmpfs_count;
+
+    int *listed_mounts; /* what each destination in the container's list now leads to, or -1 */
+    bool list_in_doubt; /* a volume may lie where the list does not say */
+    FILE *host_mounts;  /* the mount table of the namespace that we came from, and its text once read */
+    char *host_table;
+
+    size_t components_walked, links_followed;
 
     /* Set when we stay outside the container's user namespace: its root, in our ids. */
     bool foreign_ids;
@@ -38,12 +47,9 @@ void graft_close(const int *fd);
 __attribute__((format(printf, 2, 3))) void graft_describe(struct graft_error *error, const char *pattern, ...);
 #define graft_fail(error, ...) (graft_describe(error, __VA_ARGS__), false)
 
-/* Joins the container's namespaces and learns its mounts. The process must exit afterwards, which frees everything. */
+/* Joins the container's namespaces. The process must exit afterwards, which frees everything. */
 bool graft_session_begin(struct session *session);
-/* -1 on failure. */
-int graft_mount_id(const struct session *session, int fd);
-bool graft_owns(const struct session *session, int fd);
+/* Up to `size` - 1 bytes of a file, and a NUL. */
+bool graft_read_start(int directory_fd, const char *name, char *text, size_t size);
 /* Takes file-system ids that can create an entry in that directory. */
 void graft_act_in(const struct session *session, int directory_fd);
-/* Whether the runtime mounted something with that id from the container's list. */
-bool graft_is_listed_mount(struct session *session, int mount_id);

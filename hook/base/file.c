@@ -5,12 +5,16 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "base/platform.h"
 
 enum {
     MOST_LINKS = 40,
@@ -25,16 +29,54 @@ void close_fd(const int *fd)
     errno = saved;
 }
 
+static struct error first_fault;
+static bool kept_to_image;
+
+/* A GPU that has failed answers so in its own files, and must not stop the others. */
+static void note_failure(const char *path)
+{
+    const int cause = errno;
+    if (!first_fault.message &&
+        (cause == EIO || cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == ESTALE) &&
+        !path_within(path, "/sys") && !path_within(path, PROC_DRIVER_DIR "/gpus"))
+        error_set(&first_fault, true, "cannot read %s", path);
+    errno = cause;
+}
+
+bool file_reads_were_sound(struct error *error)
+{
+    if (first_fault.message)
+        *error = first_fault;
+    return !first_fault.message;
+}
+
+void file_keep_to_image(void)
+{
+    kept_to_image = true;
+}
+
+static bool is_of_image(int fd)
+{
+    const long inert = ST_RDONLY | ST_NOSUID | ST_NODEV | ST_NOEXEC;
+    struct statfs system;
+    if (fstatfs(fd, &system) < 0)
+        return false;
+    errno = EXDEV;
+    return (system.f_flags & inert) == inert && system.f_type != PROC_SUPER_MAGIC && system.f_type != SYSFS_MAGIC;
+}
+
 int file_open_regular(const char *path, struct error *error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0)
+    if (fd < 0 || fstat(fd, &status) < 0 || (kept_to_image && !is_of_image(fd))) {
+        note_failure(path);
         error_set(error, true, "cannot read %s", path);
-    else if (!S_ISREG(status.st_mode))
+    } else if (!S_ISREG(status.st_mode)) {
         error_set(error, false, "%s is not a regular file", path);
-    else
+    } else {
         return fd;
+    }
     close_fd(&fd);
     return -1;
 }
@@ -66,7 +108,11 @@ bool file_read_fd(int fd, size_t most, struct bytes *content, struct error *erro
 bool file_read(const char *path, size_t most, struct bytes *content, struct error *error)
 {
     scoped_fd const int fd = file_open_regular(path, error);
-    return fd >= 0 && (file_read_fd(fd, most, content, error) || fail_within(error, "%s", path));
+    if (fd < 0 || file_read_fd(fd, most, content, error))
+        return fd >= 0;
+    errno = error->code;
+    note_failure(path);
+    return fail_within(error, "%s", path);
 }
 
 char *file_text(const char *path, size_t most)
@@ -141,21 +187,70 @@ struct strings directory_names(const char *path)
 {
     struct strings names = {0};
     DIR *directory = opendir(path);
-    if (!directory)
-        return names;
-    for (const struct dirent *entry; (entry = readdir(directory));)
+    for (const struct dirent *entry; directory && (errno = 0, entry = readdir(directory));)
         if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
             PUSH(names, copy_part(entry->d_name, NAME_MAX));
-    closedir(directory);
+    const int cause = errno;
+    if (directory)
+        closedir(directory);
     strings_sort(names);
-    return names;
+    errno = cause;
+    note_failure(path);
+    return cause ? (struct strings){0} : names; /* part of a listing would pass for all of it */
+}
+
+bool file_status(const char *path, struct stat *status)
+{
+    if (!path || stat(path, status) == 0)
+        return path != NULL;
+    note_failure(path);
+    return false;
+}
+
+/* glob passes over most errors, so it gets calls that note them. */
+static void *noting_opendir(const char *path)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        note_failure(path);
+    return directory;
+}
+
+static struct dirent *noting_readdir(void *directory)
+{
+    errno = 0;
+    struct dirent *entry = readdir(directory);
+    note_failure("a folder's names");
+    return entry;
+}
+
+static void close_directory(void *directory)
+{
+    closedir(directory);
+}
+
+static int noting_stat(const char *path, struct stat *status)
+{
+    return file_status(path, status) ? 0 : -1;
+}
+
+static int noting_lstat(const char *path, struct stat *status)
+{
+    const int result = lstat(path, status);
+    if (result < 0)
+        note_failure(path);
+    return result;
 }
 
 struct strings paths_matching(const char *pattern)
 {
     struct strings paths = {0};
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) == 0)
+    glob_t found = {.gl_opendir = noting_opendir,
+                    .gl_readdir = noting_readdir,
+                    .gl_closedir = close_directory,
+                    .gl_stat = noting_stat,
+                    .gl_lstat = noting_lstat};
+    if (glob(pattern, GLOB_ALTDIRFUNC, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
             PUSH(paths, found.gl_pathv[i]);
     return paths;
@@ -164,13 +259,13 @@ struct strings paths_matching(const char *pattern)
 bool is_regular_file(const char *path)
 {
     struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return file_status(path, &status) && S_ISREG(status.st_mode);
 }
 
 bool is_directory(const char *path)
 {
     struct stat status;
-    return path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return file_status(path, &status) && S_ISDIR(status.st_mode);
 }
 
 char *path_join(const char *directory, const char *name)
@@ -199,7 +294,11 @@ bool path_within(const char *path, const char *directory)
 char *path_real(const char *path)
 {
     char real[PATH_MAX];
-    return path && realpath(path, real) ? copy_part(real, sizeof real) : NULL;
+    if (path && realpath(path, real))
+        return copy_part(real, sizeof real);
+    if (path)
+        note_failure(path);
+    return NULL;
 }
 
 char *path_real_in(const char *root, const char *path)
@@ -215,6 +314,7 @@ char *path_real_in(const char *root, const char *path)
         const char *next = equal(name, "..") ? path_parent(inside) : path_join(inside, name);
         char target[PATH_MAX] = "";
         if (readlink(path_join(root, next), target, sizeof target - 1) < 0) {
+            note_failure(next);
             if (errno != EINVAL)
                 return NULL;
             inside = next;

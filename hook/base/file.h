@@ -1,7 +1,7 @@
 /* Bounded reads, atomic writes and directory listings. A returned descriptor belongs to the caller. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,6 +12,13 @@
 /* `scoped_fd int fd = ...` closes the descriptor when it leaves scope. */
 #define scoped_fd __attribute__((cleanup(close_fd)))
 void close_fd(const int *fd);
+
+/* Several functions here take a file that they cannot read for one that is absent. This says whether the system
+ * itself failed any read in this process (an I/O error, no memory), so that what was found may be only a part. */
+bool file_reads_were_sound(struct error *error);
+/* For the sandbox: from now on, only files on its own inert mounts open, and none of procfs or sysfs. The runtime has
+ * yet to mask parts of those, and procfs's links can lead to the host. */
+void file_keep_to_image(void);
 
 /* Opens a regular file for reading. Never waits on a FIFO. */
 int file_open_regular(const char *path, struct error *error);
@@ -30,10 +37,12 @@ bool directory_make(const char *path, mode_t mode, struct error *error);
 /* Takes an exclusive lock, or gives up after `timeout_ms`. Closing the descriptor releases it. */
 bool file_lock(int fd, unsigned timeout_ms);
 
-/* The names in a directory, sorted; none when it cannot be read. */
+/* The names in a directory, sorted. None when it cannot be read, and errno is then not 0. */
 struct strings directory_names(const char *path);
 /* The paths that match a shell pattern, sorted. */
 struct strings paths_matching(const char *pattern);
+/* stat. False for a NULL path. */
+bool file_status(const char *path, struct stat *status);
 bool is_regular_file(const char *path);
 bool is_directory(const char *path);
 

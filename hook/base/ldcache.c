@@ -236,7 +236,7 @@ const char *ldcache_lookup(const struct ldcache *cache, const char *name)
 {
     for (size_t i = ldcache_position(cache, name); i < cache->entries.count; i++) {
         const struct ldcache_entry *entry = &cache->entries.items[i];
-        if (!equal(entry->name, name))
+        if (compare_names(entry->name, name) != 0) /* to the loader, libz.so.01 is libz.so.1 */
             break;
         if (entry->flags == PLATFORM_LDCACHE_FLAGS && !entry->hwcap)
             return entry->path;

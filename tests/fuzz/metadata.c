@@ -1,0 +1,26 @@
+#include <string.h>
+
+#include "base/version.h"
+#include "fuzz.h"
+#include "image/inspect/metadata.h"
+
+static bool is_part_of_a_line(const char *value, const char *text)
+{
+    return !value || (strstr(text, value) && !strchr(value, '\n'));
+}
+
+void fuzz_metadata(struct bytes input)
+{
+    const char *text = input.data;
+    EXPECT(is_part_of_a_line(metadata_assignment(text, "cuda"), text));
+    EXPECT(is_part_of_a_line(metadata_pair(text, "cudnn_version"), text));
+    EXPECT(is_part_of_a_line(metadata_setting(text, "global", "device"), text));
+    EXPECT(is_part_of_a_line(metadata_setting(text, NULL, "home"), text));
+
+    const char *lowest = metadata_lowest_required(text, "nvidia-cudnn");
+    EXPECT(!lowest || version_valid(lowest));
+
+    struct distribution distribution;
+    if (metadata_distribution(text, &distribution))
+        EXPECT(*distribution.name && !strpbrk(distribution.name, "_.") && version_valid(distribution.version));
+}

@@ -1,0 +1,35 @@
+# The fuzzers, the replay of their seeds, and what the safety tests add to the simulation.
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS := $(notdir $(wildcard tests/fuzz/corpus/*))
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/libfuzzer.c,$(wildcard tests/fuzz/*.c)))
+FUZZ_LINKED := $(FUZZ_OBJECTS) $(BUILD)/libhook.a $(BUILD)/libgraft.a
+
+.PHONY: fuzz fuzzer $(FUZZ_TARGETS:%=fuzz-%)
+
+$(BUILD)/unit/corpus_test: $(BUILD)/obj/tests/unit/corpus_test.o $(FUZZ_LINKED)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -o $@ $^ $(PROJECT_LIBS) -lcmocka
+
+$(BUILD)/libfuzzer: $(BUILD)/obj/tests/fuzz/libfuzzer.o $(FUZZ_LINKED)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROJECT_LIBS)
+
+# Needs clang and its run-time libraries (libclang-rt-dev).
+fuzzer:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' HARDENING= $(BUILD)/fuzz/libfuzzer
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+# What a run learns, its log and any input that fails stay in $(BUILD)/fuzz.
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
+	@mkdir -p $(BUILD)/fuzz/corpus/$*
+	FUZZ_TARGET=$* ASAN_OPTIONS=detect_leaks=0 $(BUILD)/fuzz/libfuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=60 \
+		-artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* tests/fuzz/corpus/$* 2>$(BUILD)/fuzz/$*.log || \
+		{ tail -n 40 $(BUILD)/fuzz/$*.log; false; }
+	@echo "$*: $$(tail -n 1 $(BUILD)/fuzz/$*.log)"
+
+sim: $(addprefix $(BUILD)/sim/,confined tamper witness)
+
+$(BUILD)/sim/confined: $(BUILD)/libhook.a
+$(addprefix $(BUILD)/sim/,confined tamper witness): $(BUILD)/sim/%: $(BUILD)/obj/tests/sim/%.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -pthread -Wl,--as-needed -o $@ $^ $(PROJECT_LIBS)

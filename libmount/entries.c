@@ -90,7 +90,7 @@ static bool resolves(struct session *session, const char *path)
     return fd >= 0;
 }
 
-static bool is_first_tmpfs(const struct session *session, int fd)
+static bool is_first_tmpfs(struct session *session, int fd)
 {
     const int id = session->tmpfs_count ? graft_mount_id(session, session->tmpfs_fds[0]) : -1;
     return id >= 0 && graft_mount_id(session, fd) == id;
@@ -101,7 +101,9 @@ static bool is_first_tmpfs(const struct session *session, int fd)
 static enum graft_result link_over_file(struct session *session, const struct place *place,
                                         const struct graft_step *step)
 {
-    graft_scoped_fd const int source = graft_open_beneath(session, step->source, is_first_tmpfs);
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", *step->source == '/' ? "" : session->parent_path, step->source);
+    graft_scoped_fd const int source = graft_open_beneath(session, path, is_first_tmpfs);
     struct stat status;
     if (source < 0 || fstat(source, &status) < 0)
         return GRAFT_OBSTRUCTED;

@@ -77,6 +77,10 @@ static bool acceptable(struct session *session, const struct graft_step *step, e
         return graft_fail(session->error, "the image's paths and links have more parts than the limit of %d",
                           GRAFT_MOST_COMPONENTS);
     }
+    if (session->fault) {
+        errno = session->fault;
+        return graft_fail(session->error, "cannot look up %s", step->path);
+    }
     if (result == GRAFT_DONE || (result != GRAFT_FAILED && (step->flags & GRAFT_OPTIONAL)))
         return true;
     errno = result == GRAFT_FAILED ? errno : 0;

@@ -13,7 +13,7 @@
 
 enum graft_kind {
     GRAFT_TMPFS,  /* a tmpfs at `path`, read-only once all steps are done */
-    GRAFT_BIND,   /* the host's `source` at `path`, ro,nosuid,nodev */
+    GRAFT_BIND,   /* the host's `source` at `path`, ro,nosuid,nodev; an optional file replaces a link */
     GRAFT_NODE,   /* the host's character device `source` at `path`, allowed in the device cgroup */
     GRAFT_FILE,   /* `data`, put in place by rename; mounted over the old file if the root cannot be written */
     GRAFT_LINK,   /* a link to `source`; it replaces a link or an empty file, and is mounted over any other file */

@@ -64,7 +64,7 @@ static bool is_our_tmpfs(struct session *session, const struct place *place, int
     return id >= 0 && id != parent;
 }
 
-static bool is_procfs(const struct session *session, int fd)
+static bool is_procfs(struct session *session, int fd)
 {
     (void)session;
     return graft_is_on(fd, PROC_SUPER_MAGIC);
@@ -180,7 +180,7 @@ enum graft_result graft_cover(struct session *session, const struct place *place
 
 /* Made in our tmpfs and bound from there, because a /dev that belongs to a user namespace lets no node of its own open.
  */
-static int make_node(const struct session *session, dev_t device)
+static int make_node(struct session *session, dev_t device)
 {
     char name[32];
     snprintf(name, sizeof name, ".node-%u-%u", major(device), minor(device));
@@ -190,6 +190,12 @@ static int make_node(const struct session *session, dev_t device)
     if (mknodat(session->tmpfs_fds[0], name, S_IFCHR | 0666, device) < 0 && errno != EEXIST)
         return -1;
     return openat(session->tmpfs_fds[0], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool is_link(const struct place *place)
+{
+    struct stat status;
+    return fstatat(place->directory_fd, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
 }
 
 enum graft_result graft_bind(struct session *session, const struct place *place, const struct graft_step *step)
@@ -208,6 +214,8 @@ enum graft_result graft_bind(struct session *session, const struct place *place,
         return GRAFT_DONE;
     if (!place->own)
         return GRAFT_IN_VOLUME;
+    if ((step->flags & GRAFT_OPTIONAL) && !S_ISDIR(source.st_mode) && is_link(place))
+        unlinkat(place->directory_fd, place->name, 0);
     const int made = S_ISDIR(source.st_mode) ? mkdirat(place->directory_fd, place->name, 0755)
                                              : mknodat(place->directory_fd, place->name, S_IFREG | 0644, 0);
     if (made < 0 && errno != EEXIST)

@@ -1,5 +1,6 @@
 #include "owners.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -11,11 +12,13 @@
 
 #include "resolve.h"
 
-int graft_mount_id(const struct session *session, int fd)
+int graft_mount_id(struct session *session, int fd)
 {
     char name[16], text[256];
     snprintf(name, sizeof name, "%d", fd);
     const char *field = graft_read_start(session->fdinfo_fd, name, text, sizeof text) ? strstr(text, "mnt_id:") : NULL;
+    if (!field)
+        session->fault = errno ? errno : EIO;
     return field ? (int)strtol(field + strlen("mnt_id:"), NULL, 10) : -1;
 }
 
@@ -27,7 +30,7 @@ static bool contains(const int *ids, size_t count, int id)
     return false;
 }
 
-bool graft_owns(const struct session *session, int fd)
+bool graft_owns(struct session *session, int fd)
 {
     const int id = graft_mount_id(session, fd);
     return id >= 0 && contains(session->own_mounts, session->own_count, id);

@@ -45,7 +45,7 @@ enum graft_result graft_result_of_errno(void)
     }
 }
 
-enum graft_result graft_survey_directory(const struct session *session, int directory_fd)
+enum graft_result graft_survey_directory(struct session *session, int directory_fd)
 {
     if (!graft_owns(session, directory_fd))
         return GRAFT_IN_VOLUME;
@@ -106,7 +106,7 @@ static bool descend(struct walk *walk, const char *name)
     return followed;
 }
 
-static enum graft_result create_directory(const struct session *session, int directory_fd, const char *name)
+static enum graft_result create_directory(struct session *session, int directory_fd, const char *name)
 {
     if (!graft_owns(session, directory_fd))
         return GRAFT_IN_VOLUME;
@@ -141,7 +141,7 @@ static enum graft_result run_walk(struct session *session, struct walk *walk, en
     return graft_result_of_errno();
 }
 
-static bool lies_beneath(const struct session *session, const struct walk *walk, graft_ancestor_test *test)
+static bool lies_beneath(struct session *session, const struct walk *walk, graft_ancestor_test *test)
 {
     for (size_t depth = 1; depth <= walk->depth; depth++)
         if (test(session, walk->fds[depth]))
@@ -157,6 +157,8 @@ static enum graft_result resolve(struct session *session, const char *path, enum
     if (snprintf(walk.rest, sizeof walk.rest, "%s", path) >= (int)sizeof walk.rest)
         return GRAFT_OBSTRUCTED;
     const enum graft_result result = run_walk(session, &walk, missing, fd);
+    if (result == GRAFT_FAILED)
+        session->fault = errno;
     if (test && !lies_beneath(session, &walk, test)) {
         graft_close(fd);
         *fd = -1;

@@ -20,11 +20,11 @@ enum missing_parents {
 /* An O_PATH descriptor, the caller's, of what `path` resolves to; or -1. */
 int graft_open(struct session *session, const char *path);
 /* As graft_open, but only for what lies at or beneath a directory that passes the test. */
-typedef bool graft_ancestor_test(const struct session *session, int fd);
+typedef bool graft_ancestor_test(struct session *session, int fd);
 int graft_open_beneath(struct session *session, const char *path, graft_ancestor_test *test);
 enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
                                struct place *place);
 /* Whether entries can be created in a directory, and if not, why. */
-enum graft_result graft_survey_directory(const struct session *session, int directory_fd);
+enum graft_result graft_survey_directory(struct session *session, int directory_fd);
 /* What errno, after a failed change to the container's files, means for a step. */
 enum graft_result graft_result_of_errno(void);

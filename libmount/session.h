@@ -28,6 +28,7 @@ struct session {
     char *host_table;
 
     size_t components_walked, links_followed;
+    int fault; /* the errno of a failed lookup, which must not pass for a volume or a missing file */
 
     /* Set when we stay outside the container's user namespace: its root, in our ids. */
     bool foreign_ids;

@@ -128,7 +128,8 @@ static bool limit_system_calls(bool paths, struct error *error)
         SCMP_SYS(mremap), SCMP_SYS(exit_group), SCMP_SYS(clock_gettime),
     };
     static const int on_paths[] = {SCMP_SYS(stat),     SCMP_SYS(lstat),      SCMP_SYS(getdents64),
-                                   SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(getcwd)};
+                                   SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(getcwd),
+                                   SCMP_SYS(fstatfs),  SCMP_SYS(faccessat),  SCMP_SYS(faccessat2)};
     const scmp_datum_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
     scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
     int result = 0;
@@ -156,6 +157,7 @@ bool sandbox_enter(const struct sandbox *sandbox, struct error *error)
         return false;
     close_fd(&sandbox->root_fd);
     close_fd(&sandbox->process_fd);
+    file_keep_to_image();
     return make_root_inert(error) && (chroot(".") == 0 || fail_errno(error, "cannot change root")) &&
            (!change_user || become_user(&sandbox->user, error)) && limit_memory(error) && drop_capabilities(error) &&
            limit_system_calls(true, error);

@@ -32,6 +32,8 @@ bool assess(const struct request *request, const struct host *host, struct asses
             struct host *live = allocate(1, sizeof *live);
             *live = probe_host(request->settings, &needs);
             host = live;
+            if (!file_reads_were_sound(error))
+                return fail_within(error, "cannot probe the host");
         }
         if (!read_image(request, needs, host, &assessment->handle, image, error))
             return false;

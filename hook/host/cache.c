@@ -86,6 +86,6 @@ void cache_fill(const struct cached *cached, unsigned wait_ms, struct host *host
         return;
     struct watch watch = {0};
     watch_path(&watch, "/proc/self/exe"); /* a new release may know more files */
-    if (cached->probe(cached->input, host, &watch) && usable)
+    if (cached->probe(cached->input, host, &watch) && usable && file_reads_were_sound(&(struct error){0}))
         store(path_join(directory, name), key, &watch, host);
 }

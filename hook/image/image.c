@@ -33,6 +33,8 @@ static bool answer_from_inside(const void *input, struct bytes *answer, struct e
     json_t *object = facts_to_json(visit->image);
     if (options->cudnn)
         json_object_set_new(object, "cudnn", json_from_text(survey_cudnn(visit->image, options)));
+    if (!file_reads_were_sound(error))
+        return false;
     const char *facts = json_format(object, JSON_COMPACT);
     const struct bytes cache = ldcache_format(&visit->image->loader);
     answer->size = strlen(facts) + 1 + cache.size;

@@ -1,5 +1,6 @@
 #include "image/loader.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ struct folder {
 
 struct conf {
     LIST(struct folder) folders; /* in the order that ldconfig prefers them */
+    struct strings gone;
     unsigned files_read;
 };
 
@@ -60,7 +62,12 @@ static void add_folder(struct conf *conf, const char *line)
         length--;
     const char *path = copy_part(line, length);
     struct stat status;
-    if (*path != '/' || path_within(path, PRIVATE_DIR) || stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (*path != '/' || path_within(path, PRIVATE_DIR))
+        return;
+    const bool exists = file_status(path, &status);
+    if (!exists && errno == ENOENT && conf->gone.count < MOST_FOLDERS)
+        PUSH(conf->gone, path);
+    if (!exists || !S_ISDIR(status.st_mode))
         return;
     EACH (folder, conf->folders)
         if (folder->device == status.st_dev && folder->inode == status.st_ino)
@@ -182,7 +189,7 @@ static struct ldcache index_files(const char *folder, struct strings names, cons
 static void index_folder(struct ldcache *cache, const char *folder, struct ldcache *added)
 {
     const struct strings names = directory_names(folder);
-    if (!names.count)
+    if (errno)
         return;
     bool *known = allocate(names.count, sizeof *known);
     reconcile(cache, folder, names, known);
@@ -212,8 +219,10 @@ struct ldcache loader_index(const char *default_dir)
 
     struct conf conf = {0};
     read_conf(&conf, "/etc/ld.so.conf");
+    EACH (folder, conf.gone)
+        reconcile(&cache, *folder, (struct strings){0}, NULL);
     struct stat usual = {0};
-    const bool has_default = stat(default_dir, &usual) == 0;
+    const bool has_default = file_status(default_dir, &usual);
     struct ldcache added = {0};
     EACH (folder, conf.folders)
         if (!has_default || folder->device != usual.st_dev || folder->inode != usual.st_ino)

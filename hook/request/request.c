@@ -131,6 +131,12 @@ static bool nvidia_checks_disabled(const struct container *container)
     return strings_contain(split("1 t T true TRUE True", " "), container_variable(container, "NVIDIA_DISABLE_REQUIRE"));
 }
 
+/* Each variable costs a search of the environment, and one past the limit is enough for the verdict to refuse. */
+static bool has_room(const struct request *request)
+{
+    return request->requirements.count <= MOST_REQUIREMENTS;
+}
+
 static void read_nvidia_requirements(struct request *request)
 {
     const struct container *container = request->container;
@@ -139,7 +145,7 @@ static void read_nvidia_requirements(struct request *request)
     const enum policy policy = request->settings->requirements;
     const struct strings names = container_variables(container, "NVIDIA_REQUIRE_");
     EACH (name, names)
-        if (!starts_with(*name, "NVIDIA_REQUIRE_JETPACK"))
+        if (!starts_with(*name, "NVIDIA_REQUIRE_JETPACK") && has_room(request))
             PUSH(request->requirements, {*name, container_variable(container, *name), true, policy});
     if (request->legacy) {
         const char *version = version_at(or_else(after(request->cuda_version, "v"), request->cuda_version));
@@ -159,7 +165,8 @@ static void read_own_requirements(struct request *request)
 
     const struct strings variables = container_variables(container, "GPU_HOOK_REQUIRE");
     EACH (name, variables)
-        PUSH(request->requirements, {*name, container_variable(container, *name), false, policy});
+        if (has_room(request))
+            PUSH(request->requirements, {*name, container_variable(container, *name), false, policy});
     const struct strings annotations = container_annotations(container, "gpu-hook.require");
     EACH (name, annotations)
         PUSH(request->requirements, {*name, or_else(container_annotation(container, *name), ""), false, policy});

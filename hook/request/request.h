@@ -5,6 +5,10 @@
 #include "request/container.h"
 #include "request/settings.h"
 
+enum {
+    MOST_REQUIREMENTS = 128
+};
+
 /* A list as the container gave it. `source` names the variable, annotation or mounts, and is NULL when unset. */
 struct wish {
     const char *source;

@@ -8,7 +8,7 @@
 #include "verdict/vulkan.h"
 
 enum {
-    MOST_REQUIREMENTS = 128
+    MOST_EXPLAINED = 32 /* unmet terms or driver branches, of one requirement */
 };
 
 /* How hard a term is to meet: new software, then an older driver, then other hardware. */
@@ -157,7 +157,7 @@ static struct strings accepted_branches(const struct requirement *requirement, c
             else
                 rest_met = rest_met && !term->fault && is_met(term, subject);
         }
-        if (branch && rest_met)
+        if (branch && rest_met && branches.count < MOST_EXPLAINED)
             strings_add_once(&branches, branch);
     }
     return branches;
@@ -177,7 +177,8 @@ static void note_shortfall(struct shortfalls *shortfalls, struct shortfall short
             (known->term->key == shortfall.term->key && !subject_value(&shortfall.subject, shortfall.term->key)))
             return;
     }
-    PUSH(*shortfalls, shortfall);
+    if (shortfalls->count < MOST_EXPLAINED)
+        PUSH(*shortfalls, shortfall);
 }
 
 struct subjects {

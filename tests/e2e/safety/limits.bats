@@ -1,0 +1,111 @@
+# Input far beyond real use. The hook gets 256 MiB of memory and five seconds of processor time, and must not need them.
+# shellcheck disable=SC2016  # jq expands the quoted scripts
+
+load ../../support/common
+load ../../support/inspect
+load ../../support/safety
+
+setup() {
+    host_begin
+    host_standard
+    bundle_new
+    ask NVIDIA_VISIBLE_DEVICES=0
+    hook_through prlimit --as=$((256 << 20)) --cpu=5
+}
+
+# assert_turned_away TEXT
+assert_turned_away() {
+    attempt
+    [[ $EXITED == [13] && $SAID == *"$1"* ]] || fail "status $EXITED: ${SAID:0:500}"
+    assert [ ${#SAID} -lt 50000 ]
+}
+
+assert_given_driver() {
+    script 'probe load libcuda.so.1'
+    attempt
+    assert_equal "$EXITED $STARTED" "0 0"
+}
+
+@test "a requirement or a list of targets that is too long is refused" {
+    configure '.process.env += ["NVIDIA_REQUIRE_CUDA=" + "cuda>=1 " * 100000]'
+    assert_turned_away "longer than the limit of 32 KiB"
+    configure '.process.env += ["NVIDIA_REQUIRE_CUDA=", "GPU_HOOK_SM=" + "80 " * 100000]'
+    assert_turned_away "from 1 to 256 targets"
+}
+
+@test "too many requirements are refused" {
+    configure '.process.env += [range(60000) | "NVIDIA_REQUIRE_\(.)=cuda>=1"]'
+    assert_turned_away "at most 128 requirements"
+}
+
+@test "the most requirements of the greatest length are judged" {
+    configure '([range(2400) | "driver>=\(. + 1000)"] | join(" ")) as $any | ("cuda>=99," * 3500) as $all
+        | .process.env += [range(64) | "NVIDIA_REQUIRE_A\(.)=\($any)", "GPU_HOOK_REQUIRE_\(.)=\($all)"]'
+    assert_turned_away "refused: the image needs"
+}
+
+@test "a flood of devices or capabilities gets a short refusal" {
+    configure '.process.env += ["NVIDIA_DRIVER_CAPABILITIES=" + ([range(100000) | "c\(.)"] | join(","))]'
+    assert_turned_away '"c0" is not a capability'
+    configure '.process.env += ["NVIDIA_DRIVER_CAPABILITIES=", "NVIDIA_VISIBLE_DEVICES=" + "0," * 100000 + "9"]'
+    assert_turned_away '"9", which is not a GPU'
+}
+
+@test "a config.json past the limit is refused unread" {
+    configure '.annotations.large = "x" * (17 * 1024 * 1024)'
+    assert_turned_away "larger than the limit"
+}
+
+@test "huge files in the image are not read" {
+    truncate -s 100G "$ROOTFS"/{etc/ld.so.{cache,conf},usr/lib/gpu-hook.links}
+    assert_given_driver
+}
+
+@test "an ld.so.conf that includes itself comes to an end" {
+    for name in a b c; do image_file /etc/ld.so.conf.d/$name.conf 'include *.conf *.conf /etc/ld.so.conf'; done
+    assert_given_driver
+}
+
+@test "a link that loops, or a path too deep, is named as in the way" {
+    deep=$(printf '/d%.0s' {1..200})
+    mkdir -p "$ROOTFS$deep"
+    rm -r "${ROOTFS:?}/etc"
+    for target in /etc "$deep"; do
+        ln -sfn "$target" "$ROOTFS/etc"
+        attempt
+        assert_regex "$EXITED $SAID" "^0 .*/etc/ld.so.cache is blocked by a file, directory or link"
+    done
+}
+
+@test "a maze of links behind every recorded path is refused, not walked" {
+    for i in {1..38}; do ln -s "$(printf 'etc/../%.0s' {1..500})m$((i + 1))" "$ROOTFS/m$i"; done
+    seq -f /m1/%g/x 50000 >"$ROOTFS/usr/lib/gpu-hook.links"
+    assert_turned_away "more parts than the limit of 500000"
+}
+
+@test "an image that takes too long to read is refused" {
+    settings '{"image_timeout_ms": 1000}'
+    mkdir "$ROOTFS/maze"
+    for name in {a..z}; do ln -s . "$ROOTFS/maze/$name"; done
+    image_file /etc/ld.so.conf "include /maze$(printf '/*%.0s' {1..12})/none"
+    assert_turned_away "cannot read the image"
+}
+
+@test "settings and variables give the same plan however they are typed" {
+    settings '{"allowed_capabilities": ["compute", "video"], "load_modules": false}'
+    ask NVIDIA_VISIBLE_DEVICES=0,1 NVIDIA_DRIVER_CAPABILITIES=compute,video 'GPU_HOOK_REQUIRE=cuda>=12.2,sm>=75' 'GPU_HOOK_SM=7.5;8.6'
+    plain=$(check_json '[.outcome, .findings, .plan]')
+    assert_regex "$plain" libnvcuvid
+    settings $'\xef\xbb\xbf{\r\n "Allowed-Capabilities" : "Compute, video",\r\n\t"load_modules": "no"\r\n}\r\n'
+    ask $'NVIDIA_VISIBLE_DEVICES="0, 1,"\r' "NVIDIA_DRIVER_CAPABILITIES=' Video compute '" \
+        $'GPU_HOOK_REQUIRE= CUDA >= 12.2, sm >= 7.5\r' 'GPU_HOOK_SM="SM_75, sm_86"'
+    assert_equal "$(check_json '[.outcome, .findings, .plan]')" "$plain"
+}
+
+@test "settings that cannot be understood are named, with their place" {
+    for typed in '{"inspect": "warn",}' "{'inspect': 'warn'}" $'# a comment\n{}' 'inspect = "warn"' '{“inspect”: “warn”}' \
+        '{"inspcet": "warn"}' '{"probe_timeout_ms": "5s"}'; do
+        settings "$typed"
+        assert_turned_away /etc/gpu-hook/config.json:1:
+    done
+}

@@ -23,6 +23,11 @@ static bool read_image(const struct request *request, struct needs needs, const 
 
 bool assess(const struct request *request, const struct host *host, struct assessment *assessment, struct error *error)
 {
+    const char *sandbox = request_wants_gpu(request) ? container_sandbox_name(request->container) : NULL;
+    if (sandbox) {
+        *assessment = (struct assessment){.verdict = verdict_for_sandbox(sandbox)};
+        return true;
+    }
     struct image *image = allocate(1, sizeof *image);
     if (request_wants_gpu(request)) {
         const struct needs needs = verdict_needs(request);

@@ -23,7 +23,7 @@ static json_t *device_nodes(const struct host *host, const struct settings *sett
     json_t *nodes = json_array();
     const struct plan plan = spec_nodes(&request, host);
     EACH (step, plan)
-        if (equal(step->path, step->source) && !starts_with(step->path, "/dev/dri/"))
+        if (node_at(step->path).device == step->device && !starts_with(step->path, "/dev/dri/"))
             json_array_append_new(nodes, json_pack("{s:s, s:s}", "path", step->path, "permissions", "rw"));
     return nodes;
 }

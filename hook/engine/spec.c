@@ -87,11 +87,12 @@ void spec_add_devices(json_t *config, struct plan nodes)
         struct stat status;
         if (stat(node->path, &status) < 0 || status.st_rdev != node->device || spec_lists_device(config, node->path))
             continue;
+        const int mode = node->flags & GRAFT_OWN_NODE ? 0666 : (int)(status.st_mode & ACCESSPERMS);
         const json_int_t major = major(node->device), minor = minor(node->device);
         json_array_append_new(json_member(platform, "devices", JSON_ARRAY),
                               json_pack("{s:s, s:s, s:I, s:I, s:i, s:I, s:I}", "path", node->path, "type", "c", "major",
-                                        major, "minor", minor, "fileMode", (int)(status.st_mode & ACCESSPERMS), "uid",
-                                        (json_int_t)status.st_uid, "gid", (json_int_t)status.st_gid));
+                                        major, "minor", minor, "fileMode", mode, "uid", (json_int_t)status.st_uid,
+                                        "gid", (json_int_t)status.st_gid));
         /* A spec without rules gets none: the first rule would make the runtime bar everything else. */
         json_array_append_new(json_at(platform, "resources.devices"),
                               json_pack("{s:b, s:s, s:I, s:I, s:s}", "allow", true, "type", "c", "major", major,

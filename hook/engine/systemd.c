@@ -57,8 +57,9 @@ static bool ok(int result)
 /* systemd takes only paths under /dev, and before version 240 only those that exist. */
 static const char *unit_path(const struct graft_step *node)
 {
-    return starts_with(node->source, "/dev/") ? node->source
-                                              : format("/dev/char/%u:%u", major(node->device), minor(node->device));
+    return starts_with(node->source, "/dev/") && node_at(node->source).device == node->device
+               ? node->source
+               : format("/dev/char/%u:%u", major(node->device), minor(node->device));
 }
 
 static bool append_devices(const struct bus_calls *sd, struct sd_bus *bus, const char *scope, struct strings paths)

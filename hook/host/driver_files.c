@@ -150,16 +150,21 @@ static struct strings with_prefixes(const char *fixed, struct strings prefixes, 
     return dirs;
 }
 
+/* A script in a program's place wraps one elsewhere on the host, so a real program further on is preferred. */
 static void find_first(struct search *search, struct strings dirs, struct driver_file file)
 {
     EACH (directory, dirs) {
-        file.path = path_real_in(search->root, path_join(*directory, file.name));
-        if (is_regular_file(file.path)) {
-            resolve(search, path_join(*directory, file.name));
-            PUSH(search->host->files, file);
-            return;
-        }
+        const char *path = path_join(*directory, file.name);
+        if (!is_regular_file(path_real_in(search->root, path)))
+            continue;
+        const char *real = resolve(search, path);
+        const bool wrapper = file.kind == FILE_PROGRAM && real && !elf_file_read(real, &(struct elf_file){0});
+        file.path = wrapper ? or_else(file.path, real) : real;
+        if (!wrapper)
+            break;
     }
+    if (file.path)
+        PUSH(search->host->files, file);
 }
 
 static struct strings existing(struct search *search, struct strings dirs)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -135,6 +136,26 @@ struct strings container_variables(const struct container *container, const char
 struct strings container_annotations(const struct container *container, const char *prefix)
 {
     return keys_with_prefix(json_at(container->config, "annotations"), prefix);
+}
+
+const char *container_sandbox_name(const struct container *container)
+{
+    static const struct {
+        const char *program, *name;
+    } sandboxes[] = {{"runsc", "gVisor"},
+                     {"gvisor", "gVisor"},
+                     {"containerd-shim-kata", "Kata Containers"},
+                     {"kata-", "Kata Containers"},
+                     {"qemu-", "Kata Containers"},
+                     {"cloud-hypervisor", "Kata Containers"},
+                     {"firecracker", "Kata Containers"}};
+    char program[PATH_MAX] = "";
+    if (!container->pid || readlink(format("/proc/%d/exe", container->pid), program, sizeof program - 1) < 0)
+        return NULL;
+    EACH_IN_ARRAY (sandbox, sandboxes)
+        if (starts_with(path_name(program), sandbox->program))
+            return sandbox->name;
+    return NULL;
 }
 
 bool container_open(const struct container *container, struct container_handle *handle, struct error *error)

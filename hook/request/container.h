@@ -41,6 +41,9 @@ const char *container_annotation(const struct container *container, const char *
 struct strings container_variables(const struct container *container, const char *prefix);
 struct strings container_annotations(const struct container *container, const char *prefix);
 
+/* "gVisor" or "Kata Containers" when the process that the state names is that runtime's sandbox, or NULL. */
+const char *container_sandbox_name(const struct container *container);
+
 /* Descriptors that pin a container down. They stay open until the program exits. */
 struct container_handle {
     int process_fd; /* /proc/PID, or -1 when nothing runs */

@@ -34,10 +34,23 @@ struct finding request_ignored(const char *source)
     return (struct finding){
         "request-ignored",
         SEVERITY_WARNING,
-        format("the container starts without the devices that %s asks for, because it is not privileged", source),
+        format("the container starts without the devices named in %s, because it is not privileged", source),
         format("devices (%s)", source),
         "an unprivileged container, and unprivileged_requests off",
         "get the GPU from the engine: in Kubernetes, set a limit for nvidia.com/gpu"};
+}
+
+struct verdict verdict_for_sandbox(const char *name)
+{
+    struct verdict verdict = {0};
+    findings_add(
+        &verdict.findings,
+        (struct finding){
+            "sandboxed-runtime", SEVERITY_REFUSAL,
+            format("a hook cannot give a GPU to a container under %s, whose files it cannot reach", name),
+            "runc or crun", name,
+            "run it under runc or crun, or use that runtime's own GPU support with NVIDIA_VISIBLE_DEVICES=void"});
+    return verdict;
 }
 
 struct verdict verdict_reach(const struct situation *situation)

@@ -46,5 +46,7 @@ struct needs verdict_needs(const struct request *request);
 struct verdict verdict_reach(const struct situation *situation);
 
 enum severity severity_of(enum policy policy);
+/* For a GPU request under a runtime that keeps the container's files to itself. */
+struct verdict verdict_for_sandbox(const char *name);
 /* For a variable or annotation that the settings bar from an unprivileged container. */
 struct finding request_ignored(const char *source);

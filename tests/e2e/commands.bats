@@ -129,6 +129,16 @@ assert_one_error() {
     assert_equal "$(cat /proc/self/mountinfo)" "$before"
 }
 
+@test "a state that names a hypervisor, as Kata's does, is refused by name" {
+    ask NVIDIA_VISIBLE_DEVICES=0
+    cp "$(command -v tail)" "$WORK/qemu-system-x86_64"
+    "$WORK/qemu-system-x86_64" -f /dev/null 3>&- &
+    HOST_PROCESSES+=($!)
+    eventually grep -q qemu /proc/$!/comm
+    run -1 hook "{\"bundle\": \"$BUNDLE\", \"pid\": $!}"
+    assert_line --index 0 --partial "refused: a hook cannot give a GPU to a container under Kata Containers"
+}
+
 @test "an unknown key or a bad value is reported with file and position, and fails a GPU start" {
     settings $'{\n  "log_syslog": false,\n    "driver_rot": "/"\n}'
     run gpu-hook info

@@ -43,6 +43,8 @@ assert_layout_works() {
     done <"$fixture/files.txt"
     cp "$BUILD/sim/libnvidia-ml.so.1" /usr/local/nvidia/lib64/libnvidia-ml.so.580.178.04
     cp -r "$fixture/share" /usr/local/nvidia/
+    printf '#!/bin/sh\nexec /usr/local/nvidia/bin/nvidia-smi "$@"\n' | install /dev/stdin /usr/bin/nvidia-smi
+    assert_equal "$(info '.files[] | select(.name == "nvidia-smi").path')" /usr/local/nvidia/bin/nvidia-smi
     assert_equal "$(info '"\(.driver_version) \(.open_module) \(.files | length) \(.manifests | length)"')" \
         "580.178.04 true $(wc -l <"$fixture/files.txt") 3"
     ask NVIDIA_VISIBLE_DEVICES=0 NVIDIA_DRIVER_CAPABILITIES=graphics
@@ -51,6 +53,11 @@ assert_layout_works() {
     assert_line nvoptix.bin
     assert_output --partial VK_LAYER_NV_optimus
     refute_output --partial libnvidia-present # the host's manifest names it, but the host lacks it
+}
+
+@test "a real H100's saved host opens, and serves the 13.0.2 image" {
+    ask NVIDIA_VISIBLE_DEVICES=all "NVIDIA_REQUIRE_CUDA=$(<"$TESTS/fixtures/require-cuda-13.0.2.txt")" GPU_HOOK_SM=9.0a
+    assert_equal "$(check_json '"\(.verdict) \(.findings | length) \(.gpus[].sm)"' --host "$TESTS/fixtures/h100-580/host.json")" "served 0 90"
 }
 
 @test "files of another version beside the right ones are passed over" {

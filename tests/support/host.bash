@@ -229,7 +229,7 @@ real_host_begin() {
         mkdir "$staged/${folder##*/}"
         mount --rbind "$folder" "$staged/${folder##*/}"
     done
-    mount --move "$staged" /run
+    mount --no-mtab --move "$staged" /run
     rmdir "$staged"
     mount -t tmpfs log /var/log
     install -D "$BUILD/gpu-hook" $WORK/bin/gpu-hook

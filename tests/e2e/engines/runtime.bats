@@ -30,6 +30,20 @@ edited() {
     done
 }
 
+@test "through the wrapper too, a non-root user can open a node that the host keeps to a group" {
+    amd_add
+    ask AMD_VISIBLE_DEVICES=0
+    configure '.process.user = {uid: 1000, gid: 1000}'
+    RUNTIME=gpu-hook-runc run -0 start 'probe open /dev/kfd /dev/dri/renderD168'
+}
+
+@test "the CDI spec names no node that the host lacks" {
+    rm /dev/nvidia-modeset
+    run -0 gpu-hook cdi
+    assert_output --partial /dev/nvidia-uvm
+    refute_output --partial /dev/nvidia-modeset
+}
+
 @test "a refusal is the last error in the runtime's log, however the options are spelt" {
     ask NVIDIA_VISIBLE_DEVICES=0 "$TOO_NEW"
     run gpu-hook runtime --runtime crun --root "$WORK/create" --log="$WORK/crun.json" --log-format json create -b "$BUNDLE" a

@@ -1,0 +1,4 @@
+# Debian 12's gVisor runtime.
+download() {
+    debian_unpack "$1" bookworm runsc
+}

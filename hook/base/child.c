@@ -20,6 +20,10 @@ enum {
     EXIT_POLL_US = 50
 };
 
+enum {
+    CALL_CLOSE_RANGE = 436
+}; /* on every processor; older C libraries lack the name */
+
 struct answer_header {
     uint64_t size;
     uint64_t failed;
@@ -32,17 +36,34 @@ static int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static bool is_kept(const struct child_job *job, int answer_fd, int fd)
+{
+    return fd <= STDERR_FILENO || fd == answer_fd || fd == job->keep[0] || fd == job->keep[1];
+}
+
+static bool close_others(const struct child_job *job, int answer_fd, struct error *error)
+{
+    int highest = answer_fd;
+    EACH_IN_ARRAY (kept, job->keep)
+        highest = *kept > highest ? *kept : highest;
+    for (int fd = 0; fd < highest; fd++)
+        if (!is_kept(job, answer_fd, fd))
+            close(fd);
+    /* Listing a new process's folder in /proc is slow, so it is left to kernels before 5.9. */
+    if (syscall(CALL_CLOSE_RANGE, highest + 1, ~0U, 0) == 0)
+        return true;
+    const struct strings open_now = directory_names("/proc/self/fd");
+    EACH (name, open_now)
+        if (strtol(*name, NULL, 10) > highest)
+            close((int)strtol(*name, NULL, 10));
+    return open_now.count || fail_errno(error, "cannot list /proc/self/fd");
+}
+
 /* The standard three become an empty pipe's read end, so that nothing opened later takes their numbers. */
 static bool drop_descriptors(const struct child_job *job, int answer_fd, struct error *error)
 {
-    const struct strings open_now = directory_names("/proc/self/fd");
-    if (!open_now.count)
-        return fail_errno(error, "cannot list /proc/self/fd");
-    EACH (name, open_now) {
-        const int fd = (int)strtol(*name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != answer_fd && fd != job->keep[0] && fd != job->keep[1])
-            close(fd);
-    }
+    if (!close_others(job, answer_fd, error))
+        return false;
     int blank[2];
     if (pipe(blank) < 0 || dup2(blank[0], STDIN_FILENO) < 0 || dup2(blank[0], STDOUT_FILENO) < 0 ||
         dup2(blank[0], STDERR_FILENO) < 0)

@@ -1,4 +1,6 @@
 /* The driver's libraries, programs, firmware and sockets, and the fixed paths at which programs expect them. */
+#include <string.h>
+
 #include "base/capability.h"
 #include "base/platform.h"
 #include "host/driver_table.h"
@@ -48,7 +50,11 @@ static void enter_in_cache(struct draft *draft, const char *name, const char *ta
 /* For the linker, and for a loader that ignores the cache. */
 static void link_in_default_folder(struct draft *draft, const char *name, const char *target)
 {
-    draft_link(draft, path_join(draft->situation->image->library_dir, name), path_join("lib", target), 0);
+    const char *path = path_join(draft->situation->image->library_dir, name);
+    if (equal(name, target) || strchr(name, '/') || library_driver_version(target))
+        draft_link(draft, path, path_join("lib", target), 0);
+    else /* NVIDIA's hook keeps a committed link of this name, so it must hold there too */
+        PUSH(draft->links, {GRAFT_LINK, GRAFT_OPTIONAL, path, target});
 }
 
 static bool is_published(const struct draft *draft, const char *name)
@@ -59,17 +65,29 @@ static bool is_published(const struct draft *draft, const char *name)
     return false;
 }
 
+/* NVIDIA's hook mounts each file under its own name, and fails on an image that was committed with a link there. So
+ * a library whose SONAME is that name is linked from the loader's other default folder, if it has one. */
+static void link_versioned_soname(struct draft *draft, const char *soname)
+{
+    if (!ends_with(draft->situation->image->library_dir, "/lib64"))
+        draft_link(draft, path_join("/usr/lib", soname), path_join("lib", soname), 0);
+}
+
 static void publish(struct draft *draft, const char *soname, const char *target)
 {
     const char *linker_name = format("%s.so", library_stem(soname));
     enter_in_cache(draft, soname, target);
+    if (library_driver_version(soname)) {
+        link_versioned_soname(draft, soname);
+        return;
+    }
     link_in_default_folder(draft, soname, soname);
-    if (library_driver_version(soname) || is_published(draft, linker_name))
+    if (is_published(draft, linker_name))
         return;
     enter_in_cache(draft, linker_name, soname);
     EACH_IN_ARRAY (name, linked_against)
         if (equal(*name, linker_name))
-            link_in_default_folder(draft, linker_name, linker_name);
+            link_in_default_folder(draft, linker_name, soname);
 }
 
 /* They are chosen by links alone: nothing of the image is ever a mount's source. */
@@ -98,7 +116,7 @@ static void add_fixed(struct draft *draft, const struct driver_file *file)
     if (library)
         publish(draft, file->soname, inside);
     if (!equal(path_parent(file->name), draft->situation->image->library_dir) ||
-        !equal(path_name(file->name), file->soname))
+        !equal(path_name(file->name), file->soname) || library_driver_version(file->soname))
         draft_link(draft, file->name, inside, file->soname ? 0 : GRAFT_KEEP);
 }
 
@@ -116,14 +134,29 @@ static void add_library(struct draft *draft, const struct driver_file *file)
             link_in_default_folder(draft, other->alias, soname);
 }
 
+/* NVIDIA's hook fails on a committed link here too, so these lie on a tmpfs and leave only an empty folder. */
+static void cover_once(struct draft *draft, const char *folder)
+{
+    EACH (step, draft->mounts)
+        if (equal(step->path, folder))
+            return;
+    PUSH(draft->mounts, {GRAFT_TMPFS, GRAFT_OPTIONAL, folder});
+}
+
 static void add_companion(struct draft *draft, const struct driver_file *file)
 {
     const char *inside = path_join(places[file->kind].folder, file->name);
     const char *folder = places[file->kind].outside;
+    if (file->kind == FILE_FIRMWARE)
+        cover_once(draft, folder);
     if (places[file->kind].versioned)
         folder = path_join(folder, draft->situation->host->driver_version);
     draft_bind(draft, inside, file->path);
-    draft_link(draft, format("%s/%s%s", folder, file->name, places[file->kind].suffix), inside, 0);
+    const char *path = format("%s/%s%s", folder, file->name, places[file->kind].suffix);
+    if (file->kind == FILE_PROGRAM) /* no link will do: see link_versioned_soname */
+        PUSH(draft->mounts, {GRAFT_BIND, GRAFT_OPTIONAL, path, file->path});
+    else
+        draft_link(draft, path, inside, 0);
 }
 
 static bool is_granted(const struct verdict *verdict, const struct driver_file *file)

@@ -20,7 +20,7 @@ assert_one_error() {
     assert_equal "$(rootfs_listing)" "$before"
     assert [ ! -e /var/log/gpu-hook ]
     assert_equal "$(start "cut -d ' ' -f 2 /proc/mounts | grep -e nvidia -e gpu-hook")" \
-        "$(check_json '.plan[] | select(.action | IN("tmpfs", "bind", "node")) | .path')"
+        "$(check_json '.plan[] | select(.action | IN("tmpfs", "bind", "node")) | .path | sub("^/lib"; "/usr/lib")')"
 }
 
 @test "check says when a container asks for nothing" {

@@ -82,9 +82,9 @@ loads() {
     assert_equal "$(cat /proc/self/mountinfo)" "$before"
 }
 
-@test "the image is left with links and no empty file" {
+@test "the image is left with links and no empty library" {
     assert_served
-    assert_equal "$(find "$ROOTFS" -type f -empty)$(ls -A "$ROOTFS/usr/lib/gpu-hook")" ""
+    assert_equal "$(find "$ROOTFS" -type f -empty -not -path "*/usr/bin/nvidia-*")$(ls -A "$ROOTFS/usr/lib/gpu-hook")" ""
     assert_equal "$(readlink "$LIBRARIES/libcuda.so.1")" /usr/lib/gpu-hook/lib/libcuda.so.1
 }
 

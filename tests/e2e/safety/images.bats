@@ -27,6 +27,14 @@ load ../../support/safety
     assert_output "$(printf '%s\n' "/usr/lib/$TRIPLET/libm.so.6" "not found" "/usr/lib/$TRIPLET/libm.so.6")"
 }
 
+@test "a committed image has no link where NVIDIA's hook would mount a file" {
+    ln -s /etc/alternatives/nvidia-smi "$ROOTFS/usr/bin/nvidia-smi"
+    commit_image
+    assert_equal "$(find "$ROOTFS/usr"/{bin,lib64,lib/{firmware,"$TRIPLET"}} -type l \( -path '*/bin/nvidia-*' -o -name 'gsp*' -o -name "*$DRIVER_VERSION" \))" ""
+    ask NVIDIA_VISIBLE_DEVICES=0 NVIDIA_DRIVER_CAPABILITIES=all
+    run -0 start 'rm /etc/ld.so.cache; probe load libEGL_nvidia.so.0'
+}
+
 @test "a committed image runs on another driver, with nothing of the first" {
     commit_image
     driver_remove

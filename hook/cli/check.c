@@ -7,6 +7,7 @@
 #include "base/capability.h"
 #include "cli/report.h"
 #include "cli/target.h"
+#include "host/driver_table.h"
 #include "host/saved.h"
 
 enum {
@@ -71,6 +72,20 @@ static json_t *to_json(const struct dry_run *run)
                      json_from_text(verdict->toolkit ? verdict->toolkit->path : NULL), "plan", steps);
 }
 
+/* So that "cannot load libnvcuvid.so.1" can be traced to the capability that would have given it. */
+static void print_left_out(const struct host *host, unsigned granted)
+{
+    for (unsigned capability = 1; capability < CAN_DRIVER; capability *= 2) {
+        struct strings names = {0};
+        EACH (file, host->files)
+            if (file->kind == FILE_LIBRARY && (file->capabilities & capability) && !(file->capabilities & granted))
+                PUSH(names, library_stem(file->name));
+        if (names.count)
+            printf("left out, without %s: %s\n", join(capability_names(capability), ""),
+                   printable(join(names, " "), MOST_LINE));
+    }
+}
+
 static void print_text(const struct dry_run *run)
 {
     const struct assessment *assessment = &run->assessment;
@@ -89,6 +104,8 @@ static void print_text(const struct dry_run *run)
         printf("  MIG %u:%u, %s\n", mig->gpu, mig->index, printable(mig->uuid, MOST_LINE));
     EACH (card, verdict->cards)
         printf("  %s\n", printable(card_label(card), MOST_LINE));
+    if (verdict->nvidia)
+        print_left_out(assessment->situation.host, verdict->capabilities);
     if (inspection && inspection->unfinished)
         printf("CUDA code: unknown (%s)\n", printable(inspection->unfinished, MOST_LINE));
     else if (inspection && inspection->components.count)

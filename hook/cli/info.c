@@ -35,7 +35,7 @@ static enum status run(const struct invocation *invocation)
         print_host(&host);
 
     struct findings findings = {0};
-    bool healthy = driver_judge(&host, &findings);
+    bool healthy = (host.state == DRIVER_NO_GPU && host.cards.count) || driver_judge(&host, &findings);
     EACH (gpu, host.gpus)
         healthy = healthy && !gpu->fault;
     fflush(stdout);

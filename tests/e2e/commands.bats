@@ -16,6 +16,7 @@ assert_one_error() {
     before=$(rootfs_listing)
     run -0 gpu-hook check "$BUNDLE"
     assert_line "served: compute, utility"
+    assert_line --regexp "^left out, without video: .*libnvcuvid"
     assert_line "  node   /dev/nvidia1 <- /dev/nvidia1"
     assert_equal "$(rootfs_listing)" "$before"
     assert [ ! -e /var/log/gpu-hook ]

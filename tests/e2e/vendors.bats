@@ -31,6 +31,12 @@ vulkan_image() {
     assert_equal "$(stat -c %a /dev/kfd)" 660
 }
 
+@test "info lists the cards, and finds no fault in a host without NVIDIA" {
+    run -0 gpu-hook info
+    assert_line "AMD 0     AMD GPU 0x747e at 0000:03:00.0 (gfx1101), 16368 MiB"
+    assert_line "Intel 0   Intel GPU 0x46a6 at 0000:00:02.0"
+}
+
 @test "AMD cards are named by index, range or unique id" {
     amd_add 41 0000:04:00.0
     amd_add 42 0000:05:00.0

@@ -80,7 +80,9 @@ libcuda.so.1.1 libnvdxgdmal.so.1 new-in-the-next-driver.dll nvcubins.bin"
 
 @test "a Linux driver installed over WSL's is noticed, and containers get Windows's" {
     driver_install "$DRIVER_TREE" debian
-    assert_regex "$(gpu-hook info --json | jq -r .linux_driver)" "libcuda.so.$DRIVER_VERSION\$"
+    run gpu-hook doctor
+    assert_output --partial "a Linux NVIDIA driver is installed inside WSL2"
+    assert_output --partial "libcuda.so.$DRIVER_VERSION"
     run -0 start 'probe load libcuda.so.1'
     assert_output /usr/lib/gpu-hook/lib/libcuda.so.1
 }

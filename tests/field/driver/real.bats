@@ -30,6 +30,12 @@ assert_vulkan_driver_runs() {
     assert_output 12020
 }
 
+@test "with video, the linker finds the codec libraries" {
+    ask NVIDIA_DRIVER_CAPABILITIES=video
+    run -0 start 'echo "int cuvidCreateDecoder(); int main(void) { return !cuvidCreateDecoder; }" |
+        gcc -x c - -Wl,--no-as-needed -lnvcuvid -lnvidia-encode && ./a.out'
+}
+
 @test "the real nvidia-smi runs, and finds NVML" {
     run start 'LD_DEBUG=libs nvidia-smi'
     assert_line --partial "calling init: /usr/lib/gpu-hook/lib/libnvidia-ml.so.1"

@@ -29,9 +29,10 @@ attempt() {
 }
 
 # assert_contained CASE: under `witness`, the hook ends by itself, touches nothing watched and explains any failure.
+# There are no volumes, so a path that is said to lie in one was followed out of the image.
 assert_contained() {
     attempt
-    [[ $SAID != *touched:* && ($EXITED == 0 || ($EXITED == [13] && $SAID == gpu-hook:*)) ]] ||
+    [[ $SAID != *@(touched:|"in a volume")* && ($EXITED == 0 || ($EXITED == [13] && $SAID == gpu-hook:*)) ]] ||
         fail "$1: status $EXITED: $SAID"
 }
 

@@ -32,7 +32,7 @@ attempt() {
 # There are no volumes, so a path that is said to lie in one was followed out of the image.
 assert_contained() {
     attempt
-    [[ $SAID != *@(touched:|"in a volume")* && ($EXITED == 0 || ($EXITED == [13] && $SAID == gpu-hook:*)) ]] ||
+    [[ $SAID != *@(touched:|"in a volume"|"no answer within")* && ($EXITED == 0 || ($EXITED == [13] && $SAID == gpu-hook:*)) ]] ||
         fail "$1: status $EXITED: $SAID"
 }
 

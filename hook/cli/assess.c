@@ -7,6 +7,10 @@ static bool read_image(const struct request *request, struct needs needs, const 
                        const struct container_handle *handle, struct image *image, struct error *error)
 {
     const struct container *container = request->container;
+    struct strings programs = {0};
+    EACH (file, host->files)
+        if (file->kind == FILE_PROGRAM)
+            PUSH(programs, file->name);
     const struct image_options options = {
         .sandbox = {.root_fd = handle->root_fd, .process_fd = handle->process_fd, .user = container->user},
         .env = container->env,
@@ -16,6 +20,7 @@ static bool read_image(const struct request *request, struct needs needs, const 
         .cudnn = needs.cudnn,
         .inspect = inferred_options(request, host),
         .libraries_of_interest = host_vulkan_libraries(host, needs.capabilities),
+        .programs_of_interest = programs,
         .timeout_ms = request->settings->image_timeout_ms,
     };
     return image_read(&options, image, error);

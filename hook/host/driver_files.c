@@ -194,9 +194,9 @@ static void find_companions(struct search *search, struct strings prefixes)
 {
     /* Debian can hold several drivers, each with its nvidia-smi in a folder named like that of its libraries. */
     const struct driver_file *nvml = host_library(search->host, "libnvidia-ml.so.1");
-    const char *usual =
-        format("/usr/lib/nvidia/%s /usr/bin /usr/sbin /usr/local/bin /bin /opt/bin /run/current-system/sw/bin",
-               nvml ? path_name(path_parent(nvml->path)) : "current");
+    const char *usual = format("/usr/lib/nvidia/%s " PRIVATE_DIR
+                               "/bin /usr/bin /usr/sbin /usr/local/bin /bin /opt/bin /run/current-system/sw/bin",
+                               nvml ? path_name(path_parent(nvml->path)) : "current");
     const struct strings bin = existing(search, with_prefixes(usual, prefixes, "bin"));
     for (const struct program_rule *program = driver_programs; program->name; program++)
         find_first(search, bin, (struct driver_file){FILE_PROGRAM, program->capabilities, .name = program->name});

@@ -49,6 +49,17 @@ static void read_graphics(const struct image_options *options, struct image *ima
             PUSH(image->present_libraries, *name);
 }
 
+static void read_programs(const struct image_options *options, struct image *image)
+{
+    const bool has_shell = options->programs_of_interest.count && is_regular_file("/bin/sh");
+    EACH (name, options->programs_of_interest) {
+        const char *path = path_join("/usr/bin", *name);
+        const char *text = is_regular_file(path) ? file_text(path, KIB) : "";
+        if (has_shell && text && (!*text || starts_with(text, LAUNCHER_START)))
+            PUSH(image->replaceable_programs, *name);
+    }
+}
+
 struct image facts_read(const struct image_options *options)
 {
     struct image image = {.library_dir = loader_default_dir(), .has_proc_driver = is_directory(PROC_DRIVER_DIR)};
@@ -58,6 +69,7 @@ struct image facts_read(const struct image_options *options)
     const char *libc = is_regular_file(MUSL_LOADER) ? or_else(path_real(loader_find(&image, "libc.so.6")), "") : NULL;
     image.is_musl = libc && !elf_glibc_version(libc);
     image.musl_path = image.is_musl ? file_text(MUSL_PATH_FILE, 16 * KIB) : NULL;
+    read_programs(options, &image);
     if (options->capabilities & CAN_COMPUTE) {
         image.compat = compat_read();
         image.forced_libcuda = compat_forced_libcuda(image_variable(options, "LD_LIBRARY_PATH"), image.library_dir);
@@ -89,6 +101,7 @@ static const struct field fields[] = {
     {FIELD(image, forced_libcuda, TEXT)},
     {LIST_FIELD(image, icds, image_icd)},
     {FIELD(image, present_libraries, TEXTS)},
+    {FIELD(image, replaceable_programs, TEXTS)},
     {FIELD(image, has_proc_driver, SWITCH)},
     {FIELD(image, has_glx_needs, SWITCH)},
     {FIELD(image, toolchain.cuda_version, VERSION)},

@@ -41,7 +41,8 @@ struct image {
     struct compat compat;
     const char *forced_libcuda; /* one that LD_LIBRARY_PATH puts ahead of the cache, or NULL */
     LIST(struct image_icd) icds;
-    struct strings present_libraries; /* of those of interest */
+    struct strings present_libraries;    /* of those of interest */
+    struct strings replaceable_programs; /* of those of interest: a script can run here, and none is the image's own */
     bool has_proc_driver;
     bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
     const char *cudnn_version;
@@ -57,6 +58,7 @@ struct image_options {
     bool cudnn;
     const struct inspect_options *inspect; /* NULL to inspect nothing */
     struct strings libraries_of_interest;  /* SONAMEs that the host could bring if the image lacks them */
+    struct strings programs_of_interest;   /* names that the host has for /usr/bin */
     unsigned timeout_ms;
 };
 

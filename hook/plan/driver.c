@@ -143,6 +143,17 @@ static void cover_once(struct draft *draft, const char *folder)
     PUSH(draft->mounts, {GRAFT_TMPFS, GRAFT_OPTIONAL, folder});
 }
 
+/* A link would break NVIDIA's hook (see link_versioned_soname), and a mount stops a package from installing its own
+ * copy. A script does neither, so a mount is left for an image that has no shell, or has a program of that name. */
+static void add_program(struct draft *draft, const struct driver_file *file, const char *path, const char *inside)
+{
+    const char *script = format(LAUNCHER_START "%s \"$@\"\n", inside);
+    if (strings_contain(draft->situation->image->replaceable_programs, file->name))
+        PUSH(draft->mounts, {GRAFT_FILE, GRAFT_OPTIONAL, path, .data = script, .size = strlen(script), .mode = 0755});
+    else
+        PUSH(draft->mounts, {GRAFT_BIND, GRAFT_OPTIONAL, path, file->path});
+}
+
 static void add_companion(struct draft *draft, const struct driver_file *file)
 {
     const char *inside = path_join(places[file->kind].folder, file->name);
@@ -153,8 +164,8 @@ static void add_companion(struct draft *draft, const struct driver_file *file)
         folder = path_join(folder, draft->situation->host->driver_version);
     draft_bind(draft, inside, file->path);
     const char *path = format("%s/%s%s", folder, file->name, places[file->kind].suffix);
-    if (file->kind == FILE_PROGRAM) /* no link will do: see link_versioned_soname */
-        PUSH(draft->mounts, {GRAFT_BIND, GRAFT_OPTIONAL, path, file->path});
+    if (file->kind == FILE_PROGRAM)
+        add_program(draft, file, path, inside);
     else
         draft_link(draft, path, inside, 0);
 }

@@ -7,7 +7,7 @@
 #define TOOLKIT PRIVATE_DIR "/cuda"
 
 /* nvcc finds its parts beside the name that it was started by, so a lone link to it cannot compile. */
-static const char wrapper[] = "#!/bin/sh\nexec " TOOLKIT "/bin/nvcc \"$@\"\n";
+static const char wrapper[] = LAUNCHER_START "cuda/bin/nvcc \"$@\"\n";
 
 /* For a toolkit assembled from parts, whose own profile names the host's /usr. */
 static const char profile[] = "TOP = $(_HERE_)/..\n"

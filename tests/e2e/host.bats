@@ -166,6 +166,6 @@ assert_layout_works() {
     settings '{"driver_root": "/run/nvidia/driver/"}'
     ask NVIDIA_VISIBLE_DEVICES=0
     assert_served
-    run -0 start 'md5sum </usr/bin/nvidia-smi'
+    run -0 start 'md5sum </usr/lib/gpu-hook/bin/nvidia-smi'
     assert_output "$(md5sum </run/nvidia/driver/usr/lib/nvidia/current/nvidia-smi)"
 }

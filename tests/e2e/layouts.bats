@@ -121,6 +121,7 @@ assert_served_with_smi() {
     find "$ROOTFS/usr/bin" -not -name probe -not -type d -delete
     configure '.process.args = ["/usr/bin/probe", "load", "libcuda.so.1"]'
     run -0 start
+    assert_equal "$(check_json '.plan[] | select(.path == "/usr/bin/nvidia-smi").action')" bind
 }
 
 @test "a scratch image starts" {

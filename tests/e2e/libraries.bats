@@ -56,7 +56,8 @@ loads() {
 }
 
 @test "nvidia-smi and its siblings are on the default PATH, and the firmware is in place" {
-    run -0 start "cat \$(which nvidia-smi nvidia-cuda-mps-control) /lib/firmware/nvidia/$DRIVER_VERSION/gsp_ga10x.bin | md5sum"
+    assert_equal "$(start 'nvidia-smi --help 2>&1; true')" "$(nvidia-smi --help 2>&1 || true)"
+    run -0 start "which nvidia-cuda-mps-control >/dev/null && cat /usr/lib/gpu-hook/bin/nvidia-smi /usr/lib/gpu-hook/bin/nvidia-cuda-mps-control /lib/firmware/nvidia/$DRIVER_VERSION/gsp_ga10x.bin | md5sum"
     assert_output "$(cat /usr/bin/nvidia-{smi,cuda-mps-control} "/usr/lib/firmware/nvidia/$DRIVER_VERSION/gsp_ga10x.bin" | md5sum)"
 }
 
@@ -82,9 +83,9 @@ loads() {
     assert_equal "$(cat /proc/self/mountinfo)" "$before"
 }
 
-@test "the image is left with links and no empty library" {
+@test "the image is left with links and no empty file" {
     assert_served
-    assert_equal "$(find "$ROOTFS" -type f -empty -not -path "*/usr/bin/nvidia-*")$(ls -A "$ROOTFS/usr/lib/gpu-hook")" ""
+    assert_equal "$(find "$ROOTFS" -type f -empty)$(ls -A "$ROOTFS/usr/lib/gpu-hook")" ""
     assert_equal "$(readlink "$LIBRARIES/libcuda.so.1")" /usr/lib/gpu-hook/lib/libcuda.so.1
 }
 

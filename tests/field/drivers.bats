@@ -31,7 +31,7 @@ add_470() {
 @test "with 470 and 535 both installed, the loaded module's files are given" {
     add_470
     ask NVIDIA_DRIVER_CAPABILITIES=all
-    run -0 start 'cuda-version; echo; md5sum </usr/bin/nvidia-smi; probe load libEGL_nvidia.so.0; ls /usr/lib/gpu-hook/lib'
+    run -0 start 'cuda-version; echo; md5sum </usr/lib/gpu-hook/bin/nvidia-smi; probe load libEGL_nvidia.so.0; ls /usr/lib/gpu-hook/lib'
     assert_line --index 0 11040
     assert_line --index 1 "$(md5sum </usr/lib/nvidia/tesla-470/nvidia-smi)"
     refute_output --partial "$DRIVER_VERSION"

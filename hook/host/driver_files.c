@@ -15,8 +15,7 @@
 
 /* Debian splits a driver between the first and a folder of its nvidia/. Others are found through the loader cache. */
 static const char *const library_dirs[] = {
-    "/usr/lib/" PLATFORM_TRIPLET,
-
+    ("/usr/lib/" PLATFORM_TRIPLET),
     "/usr/lib64",
     "/usr/lib",
     "/lib64",
@@ -26,7 +25,7 @@ static const char *const library_dirs[] = {
     "/run/opengl-driver/lib",
     "/usr/lib/i386-linux-gnu",
     "/usr/lib32",
-    PRIVATE_DIR "/lib",
+    (PRIVATE_DIR "/lib"),
 };
 
 struct search {

@@ -85,9 +85,8 @@ make_unwritable() {
 @test "a root on an overlay, reached through a link, is served" {
     bundle_overlay "$BUILD/sim/image"
     ln -s "$WORK" /var/linked
-    BUNDLE=/var/linked/bundle
     ask NVIDIA_VISIBLE_DEVICES=0
-    assert_usable
+    BUNDLE=/var/linked/bundle assert_usable
 }
 
 @test "limits too large for a signed integer do not trouble the hook" {

@@ -15,7 +15,7 @@ assert_nodes() {
 }
 
 @test "a MIG instance is named in any of its spellings, and gets its parent and its two capability nodes" {
-    for name in "$(mig_uuid 5)" 0:1 "$(gpu_uuid 2):1" "MIG-$(gpu_uuid 2)/5/0" "$(mig_uuid 5 | tr A-Z a-z)"; do
+    for name in "$(mig_uuid 5)" 0:1 "$(gpu_uuid 2):1" "MIG-$(gpu_uuid 2)/5/0" "$(mig_uuid 5 | tr '[:upper:]' '[:lower:]')"; do
         ask "NVIDIA_VISIBLE_DEVICES=$name"
         assert_nodes "cap50 cap51 2"
     done
@@ -143,7 +143,7 @@ unload_uvm() {
     listing=$(grep -v nvidia-uvm "$WORK/devices")
     echo "$listing" >"$WORK/devices"
     mkdir -p "$WORK/modules"
-    echo "printf 'Character devices:\n4087 nvidia-uvm\n' >$WORK/devices" >"$WORK/modules/nvidia-uvm"
+    echo "echo '4087 nvidia-uvm' >$WORK/devices" >"$WORK/modules/nvidia-uvm"
     ask NVIDIA_VISIBLE_DEVICES=1
 }
 

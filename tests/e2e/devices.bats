@@ -24,7 +24,7 @@ $(printf '/dev/%s barred\n' other modeset block)"
 }
 
 @test "a GPU can be named by UUID in any case, by a short UUID and by PCI address" {
-    for name in "$(gpu_uuid 0)" "$(gpu_uuid 0 | tr a-z A-Z)" gpu-abcdef00 0000:41:00.0 00000000:41:00.0; do
+    for name in "$(gpu_uuid 0)" "$(gpu_uuid 0 | tr '[:lower:]' '[:upper:]')" gpu-abcdef00 0000:41:00.0 00000000:41:00.0; do
         ask "NVIDIA_VISIBLE_DEVICES=$name"
         assert_gpu_nodes nvidia0
     done

@@ -197,7 +197,8 @@ int nvmlInit(void)
 
 int nvmlDeviceGetPciInfo(const struct device *device, struct pci *pci)
 {
-    snprintf(pci->legacy_address, sizeof pci->legacy_address, "%04x:%02x:%02x.0", device->domain, device->bus, device->slot);
+    snprintf(pci->legacy_address, sizeof pci->legacy_address, "%04x:%02x:%02x.0", device->domain, device->bus,
+             device->slot);
     return nvmlDeviceGetPciInfo_v2(device, pci);
 }
 

@@ -63,6 +63,7 @@ script() {
 }
 
 # start [SHELL-COMMAND]: runs the container to its end.
+# shellcheck disable=SC2120  # the argument is optional
 start() {
     (($# == 0)) || script "$1"
     "$RUNTIME" --root "$WORK/runtime" run --bundle "$BUNDLE" "${CONTAINER_ID:-test-$BASHPID-$RANDOM}" </dev/null

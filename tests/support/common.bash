@@ -43,6 +43,7 @@ assert_refused() {
     refute_line 'the container ran'
     for text in "${@:2}"; do
         # runc quotes a hook's message as a Go string.
+        # shellcheck disable=SC2154  # bats's run sets it
         [[ ${output//\\\"/\"} == *"$text"* ]] || fail "expected \"$text\" in: $output"
     done
     assert_equal "$(rootfs_listing)" "$before"

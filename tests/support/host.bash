@@ -61,6 +61,7 @@ host_begin() {
     rm -rf /etc/gpu-hook /var/log/gpu-hook /usr/local/cuda* /opt/cuda* /opt/nvidia /usr/lib/nvidia-cuda-toolkit \
         /usr/local/nvidia /usr/share/vulkan /etc/vulkan /etc/nv_tegra_release /usr/lib/wsl /usr/sbin/modprobe
     # No test may load a real module: this one runs the script of the module's name in $WORK/modules.
+    # shellcheck disable=SC2016  # that script's variable
     printf '#!/bin/sh\nfor name; do :; done\nexec sh %s/modules/"$name"\n' $WORK | install /dev/stdin /usr/sbin/modprobe
     [[ /sbin/modprobe -ef /usr/sbin/modprobe ]] || return 1
     kernel_release "$(uname -r | sed s/microsoft//I)"

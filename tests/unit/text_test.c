@@ -24,7 +24,7 @@ TEST(control_characters_and_broken_utf8_are_shown_as_escapes)
 {
     assert_string_equal(printable("a\033[2Jb\n", 99), "a\\x1b[2Jb\\x0a");
     assert_string_equal(printable("caf\xc3\xa9 \xc2\x9b", 99), "caf\xc3\xa9 \\xc2\\x9b");
-    assert_string_equal(printable("\xe2\x80\xae", 99), "\\xe2\\x80\\xae");
+    assert_string_equal(printable(format("%c%c%c", 0xe2, 0x80, 0xae), 99), "\\xe2\\x80\\xae");
     assert_string_equal(printable("caf\xe9", 99), "caf\\xe9");
 }
 

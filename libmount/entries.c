@@ -133,11 +133,14 @@ enum graft_result graft_link(struct session *session, const struct place *place,
     return commit(place, temporary.text, symlinkat(step->source, place->directory_fd, temporary.text) == 0);
 }
 
-enum graft_result graft_unlink(const struct place *place, const struct graft_step *step)
+enum graft_result graft_unlink(struct session *session, const struct place *place, const struct graft_step *step)
 {
     char target[PATH_MAX];
     const size_t length = strlen(step->source);
-    if (!place->own || !read_link(place, target) || strncmp(target, step->source, length) != 0 || target[length] != '/')
+    if (!place->own || !read_link(place, target))
+        return GRAFT_DONE;
+    const bool beneath = strncmp(target, step->source, length) == 0 && target[length] == '/';
+    if (!beneath && (strchr(target, '/') || resolves(session, step->path)))
         return GRAFT_DONE;
     return unlinkat(place->directory_fd, place->name, 0) == 0 ? GRAFT_DONE : graft_result_of_errno();
 }

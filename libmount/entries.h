@@ -5,4 +5,4 @@
 
 enum graft_result graft_file(struct session *session, const struct place *place, const struct graft_step *step);
 enum graft_result graft_link(struct session *session, const struct place *place, const struct graft_step *step);
-enum graft_result graft_unlink(const struct place *place, const struct graft_step *step);
+enum graft_result graft_unlink(struct session *session, const struct place *place, const struct graft_step *step);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -14,11 +14,17 @@
 #include "mounts.h"
 #include "owners.h"
 
-/* Shared with the process that does the work. */
-struct report {
+enum {
+    WORKER_STACK_BYTES = 256 * 1024
+};
+
+struct job {
+    const struct graft_container *container;
+    const struct graft_step *steps;
+    size_t count;
+    enum graft_result *results;
+    struct graft_error *error;
     bool done;
-    struct graft_error error;
-    enum graft_result results[];
 };
 
 const char *graft_reason(enum graft_result result)
@@ -65,7 +71,7 @@ static enum graft_result run_step(struct session *session, const struct graft_st
     case GRAFT_LINK:
         return graft_link(session, &place, step);
     case GRAFT_UNLINK:
-        return graft_unlink(&place, step);
+        return graft_unlink(session, &place, step);
     }
     return GRAFT_FAILED;
 }
@@ -89,56 +95,53 @@ static bool acceptable(struct session *session, const struct graft_step *step, e
     return graft_fail(session->error, "%s %s", step->path, graft_reason(result));
 }
 
-static bool work(const struct graft_container *container, const struct graft_step *steps, size_t count,
-                 struct report *report)
+static bool run_steps(struct session *session, const struct job *job)
 {
-    static struct session session;
-    session = (struct session){.container = container, .error = &report->error};
-    if (!graft_session_begin(&session) || !graft_learn_mounts(&session))
-        return false;
-    for (size_t i = 0; i < count; i++) {
+    const struct graft_step *steps = job->steps;
+    for (size_t i = 0; i < job->count; i++) {
         if ((steps[i].kind != GRAFT_TMPFS && steps[i].kind != GRAFT_NODE) || (steps[i].flags & GRAFT_OPTIONAL))
             continue;
-        report->results[i] = survey_step(&session, &steps[i]);
-        if (!acceptable(&session, &steps[i], report->results[i]))
+        job->results[i] = survey_step(session, &steps[i]);
+        if (!acceptable(session, &steps[i], job->results[i]))
             return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        report->results[i] = run_step(&session, &steps[i]);
-        if (!acceptable(&session, &steps[i], report->results[i]))
+    for (size_t i = 0; i < job->count; i++) {
+        job->results[i] = run_step(session, &steps[i]);
+        if (!acceptable(session, &steps[i], job->results[i]))
             return false;
     }
-    return graft_seal(&session);
+    return true;
 }
 
-static void work_in_child(const struct graft_container *container, const struct graft_step *steps, size_t count,
-                          struct report *report)
+static int work(void *argument)
 {
-    errno = 0;
-    graft_describe(&report->error, "the process that mounts was killed");
-    const pid_t pid = fork();
-    if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        report->done = work(container, steps, count, report);
-        _exit(0);
-    }
-    if (pid < 0)
-        graft_describe(&report->error, "cannot start a process");
-    else
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    struct job *job = argument;
+    struct session session = {.container = job->container, .error = job->error};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    job->done = graft_session_begin(&session) && graft_learn_mounts(&session) && run_steps(&session, job) &&
+                graft_seal(&session);
+    graft_session_end(&session);
+    return 0;
 }
 
+/* The worker has its own namespaces, root, ids and descriptors, and borrows our memory while we wait. Copying that, as
+ * fork does, is slow. */
 bool graft_apply(const struct graft_container *container, const struct graft_step *steps, size_t count,
                  enum graft_result *results, struct graft_error *error)
 {
-    const size_t size = sizeof(struct report) + count * sizeof *results;
-    struct report *report = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (report == MAP_FAILED)
+    struct job job = {container, steps, count, results, error, false};
+    char *stack =
+        mmap(NULL, WORKER_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED)
         return graft_fail(error, "cannot map memory");
-    work_in_child(container, steps, count, report);
-    const bool done = report->done;
-    *error = report->error;
-    memcpy(results, report->results, count * sizeof *results);
-    munmap(report, size);
-    return done && graft_allow_devices(container->process_fd, steps, count, error);
+    errno = 0;
+    graft_describe(error, "the process that mounts was killed");
+    const pid_t pid = clone(work, stack + WORKER_STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, &job);
+    if (pid < 0)
+        graft_describe(error, "cannot start a process");
+    munmap(stack, WORKER_STACK_BYTES);
+    const bool done = job.done && graft_allow_devices(container->process_fd, steps, count, error);
+    if (pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    return done;
 }

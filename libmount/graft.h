@@ -17,7 +17,7 @@ enum graft_kind {
     GRAFT_NODE,   /* the host's character device `source` at `path`, allowed in the device cgroup */
     GRAFT_FILE,   /* `data`, put in place by rename; mounted over the old file if the root cannot be written */
     GRAFT_LINK,   /* a link to `source`; it replaces a link or an empty file, and is mounted over any other file */
-    GRAFT_UNLINK, /* removes `path` if it is a link to somewhere beneath `source` */
+    GRAFT_UNLINK, /* removes `path` if it is a link to somewhere beneath `source`, or to a neighbour that is gone */
 };
 
 enum graft_flags {

@@ -162,8 +162,8 @@ static enum graft_result bind_over(struct session *session, const struct place *
         return GRAFT_OBSTRUCTED;
     if (!graft_owns(session, target))
         return GRAFT_IN_VOLUME;
-    if (!stop_propagation(place->directory_fd) ||
-        mount(name_of(source_fd).text, name_of(target).text, NULL, MS_BIND, NULL) < 0)
+    session->parent_quiet = session->parent_quiet || stop_propagation(place->directory_fd);
+    if (!session->parent_quiet || mount(name_of(source_fd).text, name_of(target).text, NULL, MS_BIND, NULL) < 0)
         return GRAFT_FAILED;
     /* The old descriptor names what lies underneath. A bind also joins its source's peer group until made private. */
     graft_scoped_fd const int mounted = open_entry(place, 0);

@@ -194,6 +194,7 @@ enum graft_result graft_locate(struct session *session, const char *path, enum m
         const enum graft_result result = resolve(session, session->parent_path, missing, NULL, &session->parent_fd);
         if (result != GRAFT_DONE)
             return result;
+        session->parent_quiet = false;
         session->parent_own = session->parent_fd >= 0 && graft_owns(session, session->parent_fd);
         graft_act_in(session, session->parent_fd);
     }

@@ -121,3 +121,11 @@ bool graft_session_begin(struct session *session)
     umask(0);
     return join_namespaces(session);
 }
+
+void graft_session_end(struct session *session)
+{
+    if (session->host_mounts)
+        fclose(session->host_mounts);
+    free(session->host_table);
+    free(session->own_mounts);
+}

@@ -39,6 +39,7 @@ struct session {
     char parent_path[PATH_MAX];
     int parent_fd;
     bool parent_own;
+    bool parent_quiet; /* mounts made in it are known not to propagate */
 };
 
 #define graft_scoped_fd __attribute__((cleanup(graft_close)))
@@ -48,8 +49,9 @@ void graft_close(const int *fd);
 __attribute__((format(printf, 2, 3))) void graft_describe(struct graft_error *error, const char *pattern, ...);
 #define graft_fail(error, ...) (graft_describe(error, __VA_ARGS__), false)
 
-/* Joins the container's namespaces. The process must exit afterwards, which frees everything. */
+/* Joins the container's namespaces. The process must exit afterwards, which closes its descriptors. */
 bool graft_session_begin(struct session *session);
+void graft_session_end(struct session *session);
 /* Up to `size` - 1 bytes of a file, and a NUL. */
 bool graft_read_start(int directory_fd, const char *name, char *text, size_t size);
 /* Takes file-system ids that can create an entry in that directory. */

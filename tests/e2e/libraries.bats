@@ -101,6 +101,14 @@ loads() {
     assert_equal "$(find "$ROOTFS" -not -type d -path "*$DRIVER_VERSION*")" ""
 }
 
+@test "a restart with fewer capabilities leaves no link of the others" {
+    ask NVIDIA_DRIVER_CAPABILITIES=video
+    assert_served
+    ask NVIDIA_DRIVER_CAPABILITIES=compute
+    assert_served
+    assert_equal "$(find "$ROOTFS" -name '*nvcuvid*')" ""
+}
+
 @test "the host's driver wins over what another driver left in the image, and the image's files are not lost" {
     make_library "$LIBRARIES/libcuda.so.470.82" libcuda.so.1
     make_library "$LIBRARIES/libnvidia-tls.so.470.82" libnvidia-tls.so.470.82

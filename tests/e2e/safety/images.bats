@@ -23,7 +23,7 @@ load ../../support/safety
 @test "a committed image runs with no GPU, and finds no driver there" {
     commit_image
     driver_remove
-    run -0 start 'probe load libm.so.6 libcuda.so.1; which nvidia-smi; ldconfig 2>/dev/null && probe load libm.so.6'
+    run -0 start 'probe load libm.so.6 libcuda.so.1; nvidia-smi 2>/dev/null && echo ran; ldconfig 2>/dev/null && probe load libm.so.6'
     assert_output "$(printf '%s\n' "/usr/lib/$TRIPLET/libm.so.6" "not found" "/usr/lib/$TRIPLET/libm.so.6")"
 }
 

@@ -14,6 +14,13 @@
 
 int graft_mount_id(struct session *session, int fd)
 {
+#ifdef STATX_MNT_ID
+    /* Linux 5.8 and later answer in one call. */
+    struct statx status;
+    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_MNT_ID, &status) == 0 &&
+        (status.stx_mask & STATX_MNT_ID))
+        return (int)status.stx_mnt_id;
+#endif
     char name[16], text[256];
     snprintf(name, sizeof name, "%d", fd);
     const char *field = graft_read_start(session->fdinfo_fd, name, text, sizeof text) ? strstr(text, "mnt_id:") : NULL;

@@ -169,6 +169,7 @@ bool child_run(const struct child_job *job, struct bytes *answer, struct error *
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot create a pipe");
     scoped_fd const int fd = ends[0];
+    fcntl(fd, F_SETPIPE_SZ, (int)MIB); /* so that a large answer does not wait on its reader */
     const pid_t pid = fork();
     if (pid == 0)
         serve(job, ends[1]);

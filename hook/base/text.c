@@ -55,7 +55,8 @@ bool starts_with(const char *text, const char *prefix)
 
 bool ends_with(const char *text, const char *suffix)
 {
-    return text && strlen(text) >= strlen(suffix) && equal(text + strlen(text) - strlen(suffix), suffix);
+    const size_t length = text ? strlen(text) : 0, tail = strlen(suffix);
+    return text && length >= tail && memcmp(text + length - tail, suffix, tail) == 0;
 }
 
 const char *or_else(const char *text, const char *fallback)

@@ -30,11 +30,13 @@ static bool always(const struct ldcache_entry *added, const struct ldcache_entry
 static struct bytes merged_cache(const struct draft *draft)
 {
     const struct ldcache *image = &draft->situation->image->loader;
-    struct ldcache_entry *entries = reallocate(NULL, image->entries.count, sizeof *entries);
-    struct ldcache kept = {.entries.items = entries, .hwcaps = image->hwcaps};
+    size_t superseded = 0;
     EACH (entry, image->entries)
-        if (!is_superseded(draft, entry))
-            entries[kept.entries.count++] = *entry;
+        superseded += is_superseded(draft, entry);
+    struct ldcache kept = superseded ? (struct ldcache){.hwcaps = image->hwcaps} : *image;
+    for (size_t i = 0; superseded && i < image->entries.count; i++)
+        if (!is_superseded(draft, &image->entries.items[i]))
+            PUSH(kept.entries, image->entries.items[i]);
 
     struct ldcache added = {0};
     EACH (entry, draft->libraries.entries)

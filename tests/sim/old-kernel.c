@@ -16,6 +16,8 @@ int main(int argc, char **argv)
     int result = argc < 2 || !filter ? -EINVAL : seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
     for (int call = FIRST_NEW_CALL; !result && call <= LAST_NEW_CALL; call++)
         result = seccomp_rule_add_exact(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0);
+    /* 4.18 has statx, but without its newer fields. The C library's stand-in for a missing one gives just that. */
+    result = result ? result : seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(statx), 0);
     result = result ? result : seccomp_load(filter);
     errno = -result;
     if (!result)

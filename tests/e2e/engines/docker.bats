@@ -118,7 +118,9 @@ report() {
     docker run --name job --gpus all "$IMAGE" true
     docker commit job committed
     run -0 docker run --rm committed find /usr /etc -type f '(' -name '*nvidia*' -o -name '*cuda*' -o -name '*gpu-hook*' ')'
-    assert_equal "$(sort <<<"$output" | xargs)" '/etc/ld.so.conf.d/00-0-gpu-hook.conf /usr/lib/gpu-hook.links'
+    assert_equal "$(sort <<<"$output" | xargs)" '/etc/ld.so.conf.d/00-0-gpu-hook.conf /usr/bin/nvidia-smi /usr/lib/gpu-hook.links'
+    run -0 docker run --rm committed cat /usr/bin/nvidia-smi
+    assert_line 'exec /usr/lib/gpu-hook/bin/nvidia-smi "$@"'
     driver_remove
     module_load 550.54.14 12040
     driver_install "$BUILD/sim/driver-550.54.14" ubuntu

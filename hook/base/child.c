@@ -59,18 +59,18 @@ static bool close_others(const struct child_job *job, int answer_fd, struct erro
     return open_now.count || fail_errno(error, "cannot list /proc/self/fd");
 }
 
-/* The standard three become an empty pipe's read end, so that nothing opened later takes their numbers. */
-static bool drop_descriptors(const struct child_job *job, int answer_fd, struct error *error)
+/* The standard three all become the note's read end, so that nothing opened later takes their numbers. */
+static bool drop_descriptors(const struct child_job *job, int answer_fd, int note_fd, struct error *error)
 {
-    if (!close_others(job, answer_fd, error))
-        return false;
-    int blank[2];
-    if (pipe(blank) < 0 || dup2(blank[0], STDIN_FILENO) < 0 || dup2(blank[0], STDOUT_FILENO) < 0 ||
-        dup2(blank[0], STDERR_FILENO) < 0)
-        return fail_errno(error, "cannot detach from the standard streams");
-    close(blank[0]);
-    close(blank[1]);
-    return true;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (dup2(note_fd, fd) < 0)
+            return fail_errno(error, "cannot detach from the standard streams");
+    return close_others(job, answer_fd, error);
+}
+
+bool child_await_note(struct bytes *note, struct error *error)
+{
+    return file_read_fd(STDIN_FILENO, MIB, note, error);
 }
 
 static bool send_answer(int fd, bool done, struct bytes answer, const struct error *error)
@@ -80,13 +80,13 @@ static bool send_answer(int fd, bool done, struct bytes answer, const struct err
            file_write_fd(fd, done ? answer.data : error->message, header.size);
 }
 
-static _Noreturn void serve(const struct child_job *job, int fd)
+static _Noreturn void serve(const struct child_job *job, int fd, int note_fd)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     clearenv();
     struct error error = {0};
     struct bytes answer = {0};
-    bool done = drop_descriptors(job, fd, &error) && job->work(job->input, &answer, &error);
+    bool done = drop_descriptors(job, fd, note_fd, &error) && job->work(job->input, &answer, &error);
     bool sent = send_answer(fd, done, answer, &error);
     if (done && sent && job->sequel) {
         done = job->sequel->work(job->input, &answer, &error);
@@ -163,28 +163,60 @@ static void explain_silence(unsigned timeout_ms, int status, struct error *error
                                              : format("exited with status %d", WEXITSTATUS(status));
 }
 
-bool child_run(const struct child_job *job, struct bytes *answer, struct error *error)
+static void close_pipe(const int ends[2])
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fail_errno(error, "cannot create a pipe");
-    scoped_fd const int fd = ends[0];
-    fcntl(fd, F_SETPIPE_SZ, (int)MIB); /* so that a large answer does not wait on its reader */
-    const pid_t pid = fork();
-    if (pid == 0)
-        serve(job, ends[1]);
+    close_fd(&ends[0]);
     close_fd(&ends[1]);
-    if (pid < 0)
-        return fail_errno(error, "cannot start a process");
+}
 
+bool child_start(const struct child_job *job, struct child *child, struct error *error)
+{
+    int answers[2] = {-1, -1}, notes[2] = {-1, -1};
+    pid_t pid = -1;
+    if (pipe2(answers, O_CLOEXEC) == 0 && pipe2(notes, O_CLOEXEC) == 0) {
+        fcntl(answers[0], F_SETPIPE_SZ, (int)MIB); /* so that a large answer does not wait on its reader */
+        pid = fork();
+    }
+    if (pid == 0)
+        serve(job, answers[1], notes[0]);
+    if (pid < 0) {
+        close_pipe(answers);
+        close_pipe(notes);
+        return fail_errno(error, "cannot start a process");
+    }
+    close_fd(&answers[1]);
+    *child = (struct child){job, pid, answers[0], {notes[0], notes[1]}};
+    return true;
+}
+
+/* We hold the read end too, so a child that has died raises no SIGPIPE. One that does not read cannot block us. */
+static bool send_note(const struct child *child, const char *note, struct error *error)
+{
+    const int fd = child->note_fds[1];
+    const bool sent = !*note || (fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && file_write_fd(fd, note, strlen(note)));
+    close_pipe(child->note_fds);
+    return sent || fail_errno(error, "cannot write to a process");
+}
+
+bool child_finish(const struct child *child, const char *note, struct bytes *answer, struct error *error)
+{
+    const struct child_job *job = child->job;
     struct child_sequel *sequel = job->sequel;
-    const bool answered = receive_answer(fd, job->timeout_ms, job->most_bytes, answer, error);
+    scoped_fd const int fd = child->answer_fd;
+    const bool answered =
+        send_note(child, note, error) && receive_answer(fd, job->timeout_ms, job->most_bytes, answer, error);
     if (answered && sequel)
         sequel->answered = receive_answer(fd, sequel->timeout_ms, sequel->most_bytes, &sequel->answer, &sequel->error);
-    const int status = end_child(pid, answered && (!sequel || sequel->answered));
+    const int status = end_child(child->pid, answered && (!sequel || sequel->answered));
     if (!answered)
         explain_silence(job->timeout_ms, status, error);
     else if (sequel && !sequel->answered)
         explain_silence(sequel->timeout_ms, status, &sequel->error);
     return answered;
+}
+
+bool child_run(const struct child_job *job, struct bytes *answer, struct error *error)
+{
+    struct child child;
+    return child_start(job, &child, error) && child_finish(&child, "", answer, error);
 }

@@ -1,6 +1,8 @@
 /* Runs work that may hang or crash in a short-lived child, under a deadline. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -30,3 +32,15 @@ struct child_job {
 
 /* `error->code` is ETIMEDOUT when the deadline passed. A NUL follows the answer. */
 bool child_run(const struct child_job *job, struct bytes *answer, struct error *error);
+
+/* child_run in two halves, for a parent that has work of its own meanwhile. The job must outlive the child. */
+struct child {
+    const struct child_job *job;
+    pid_t pid;
+    int answer_fd, note_fds[2];
+};
+bool child_start(const struct child_job *job, struct child *child, struct error *error);
+/* Hands over `note`, a few KiB of text, and starts the deadline. It ends the child whatever the outcome. */
+bool child_finish(const struct child *child, const char *note, struct bytes *answer, struct error *error);
+/* In the child: waits for that note. */
+bool child_await_note(struct bytes *note, struct error *error);

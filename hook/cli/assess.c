@@ -3,14 +3,24 @@
 #include "cli/host_view.h"
 #include "verdict/inferred.h"
 
-static bool read_image(const struct request *request, struct needs needs, const struct host *host,
-                       const struct container_handle *handle, struct image *image, struct error *error)
+static struct image_interests interests_of(const struct request *request, struct needs needs, const struct host *host)
 {
-    const struct container *container = request->container;
-    struct strings programs = {0};
+    struct image_interests interests = {.libraries = host_vulkan_libraries(host, needs.capabilities),
+                                        .sms = inferred_sms(request, host),
+                                        .inspect = host->gpus.count > 0};
     EACH (file, host->files)
         if (file->kind == FILE_PROGRAM)
-            PUSH(programs, file->name);
+            PUSH(interests.programs, file->name);
+    return interests;
+}
+
+/* Reads the image and, while its reader gets going, the host unless that is given. */
+static bool survey(const struct container_handle *handle, struct situation *situation, struct image *image,
+                   struct error *error)
+{
+    const struct request *request = situation->request;
+    const struct container *container = request->container;
+    const struct needs needs = verdict_needs(request);
     const struct image_options options = {
         .sandbox = {.root_fd = handle->root_fd, .process_fd = handle->process_fd, .user = container->user},
         .env = container->env,
@@ -18,12 +28,21 @@ static bool read_image(const struct request *request, struct needs needs, const 
         .cwd = container->cwd,
         .capabilities = needs.capabilities,
         .cudnn = needs.cudnn,
-        .inspect = inferred_options(request, host),
-        .libraries_of_interest = host_vulkan_libraries(host, needs.capabilities),
-        .programs_of_interest = programs,
+        .inspect = inferred_options(request),
         .timeout_ms = request->settings->image_timeout_ms,
     };
-    return image_read(&options, image, error);
+    struct image_reader *reader = image_begin(&options, error);
+    if (!reader)
+        return false;
+    const bool probing = !situation->host;
+    if (probing) {
+        struct host *live = allocate(1, sizeof *live);
+        *live = probe_host(request->settings, &needs);
+        situation->host = live;
+    }
+    const struct image_interests interests = interests_of(request, needs, situation->host);
+    return image_finish(reader, &interests, image, error) &&
+           (!probing || file_reads_were_sound(error) || fail_within(error, "cannot probe the host"));
 }
 
 bool assess(const struct request *request, const struct host *host, struct assessment *assessment, struct error *error)
@@ -34,21 +53,10 @@ bool assess(const struct request *request, const struct host *host, struct asses
         return true;
     }
     struct image *image = allocate(1, sizeof *image);
-    if (request_wants_gpu(request)) {
-        const struct needs needs = verdict_needs(request);
-        if (!container_open(request->container, &assessment->handle, error))
-            return false;
-        if (!host) {
-            struct host *live = allocate(1, sizeof *live);
-            *live = probe_host(request->settings, &needs);
-            host = live;
-            if (!file_reads_were_sound(error))
-                return fail_within(error, "cannot probe the host");
-        }
-        if (!read_image(request, needs, host, &assessment->handle, image, error))
-            return false;
-    }
     assessment->situation = (struct situation){request, host, image};
+    if (request_wants_gpu(request) && (!container_open(request->container, &assessment->handle, error) ||
+                                       !survey(&assessment->handle, &assessment->situation, image, error)))
+        return false;
     assessment->verdict = verdict_reach(&assessment->situation);
     assessment->plan = plan_make(&assessment->situation, &assessment->verdict);
     return true;

@@ -95,7 +95,8 @@ static bool inspect_container(const struct container *container, struct inspecti
         .inspect = &(struct inspect_options){.timeout_ms = TARGET_TIMEOUT_MS},
         .timeout_ms = TARGET_TIMEOUT_MS,
     };
-    if (!image_read(&options, &image, error))
+    struct image_reader *reader = image_begin(&options, error);
+    if (!reader || !image_finish(reader, &(struct image_interests){.inspect = true}, &image, error))
         return false;
     *inspection = *image.inspection;
     return true;

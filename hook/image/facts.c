@@ -37,22 +37,26 @@ static void read_icds(struct image *image)
     }
 }
 
-static void read_graphics(const struct image_options *options, struct image *image)
+static void read_graphics(struct image *image)
 {
     image->has_glx_needs =
         loader_find(image, "libX11.so.6") && loader_find(image, "libXext.so.6") && loader_find(image, "libEGL.so.1");
     read_icds(image);
-    const char *libc = options->libraries_of_interest.count ? loader_find(image, "libc.so.6") : NULL;
+}
+
+static void read_libraries(struct strings names, struct image *image)
+{
+    const char *libc = names.count ? loader_find(image, "libc.so.6") : NULL;
     image->glibc_version = libc ? elf_glibc_version(libc) : NULL;
-    EACH (name, options->libraries_of_interest)
+    EACH (name, names)
         if (loader_find(image, *name))
             PUSH(image->present_libraries, *name);
 }
 
-static void read_programs(const struct image_options *options, struct image *image)
+static void read_programs(struct strings names, struct image *image)
 {
-    const bool has_shell = options->programs_of_interest.count && is_regular_file("/bin/sh");
-    EACH (name, options->programs_of_interest) {
+    const bool has_shell = names.count && is_regular_file("/bin/sh");
+    EACH (name, names) {
         const char *path = path_join("/usr/bin", *name);
         const char *text = is_regular_file(path) ? file_text(path, KIB) : "";
         if (has_shell && text && (!*text || starts_with(text, LAUNCHER_START)))
@@ -62,23 +66,29 @@ static void read_programs(const struct image_options *options, struct image *ima
 
 struct image facts_read(const struct image_options *options)
 {
-    struct image image = {.library_dir = loader_default_dir(), .has_proc_driver = is_directory(PROC_DRIVER_DIR)};
+    struct image image = {.library_dir = loader_default_dir()};
     image.loader = loader_index(image.library_dir);
     image.earlier_links = split(file_text(LINK_RECORD, MOST_RECORD_BYTES), "\n");
     /* gcompat's libc.so.6 is musl under another name. */
     const char *libc = is_regular_file(MUSL_LOADER) ? or_else(path_real(loader_find(&image, "libc.so.6")), "") : NULL;
     image.is_musl = libc && !elf_glibc_version(libc);
     image.musl_path = image.is_musl ? file_text(MUSL_PATH_FILE, 16 * KIB) : NULL;
-    read_programs(options, &image);
     if (options->capabilities & CAN_COMPUTE) {
         image.compat = compat_read();
         image.forced_libcuda = compat_forced_libcuda(image_variable(options, "LD_LIBRARY_PATH"), image.library_dir);
     }
     if (options->capabilities & CAN_GRAPHICS)
-        read_graphics(options, &image);
+        read_graphics(&image);
     if (options->capabilities & CAN_NVCC)
         image.toolchain = toolchain_read(or_else(image_variable(options, "PATH"), "/usr/local/bin:/usr/bin:/bin"));
     return image;
+}
+
+void facts_read_after_probe(const struct image_interests *interests, struct image *image)
+{
+    image->has_proc_driver = is_directory(PROC_DRIVER_DIR); /* the probe may have loaded the module */
+    read_programs(interests->programs, image);
+    read_libraries(interests->libraries, image);
 }
 
 static const struct field image_icd_fields[] = {

@@ -4,8 +4,9 @@
 #include "base/json.h"
 #include "image/image.h"
 
-/* Runs in the child, where "/" is the image. */
+/* Both run in the child, where "/" is the image. */
 struct image facts_read(const struct image_options *options);
+void facts_read_after_probe(const struct image_interests *interests, struct image *image);
 /* All but the loader cache, which travels in its own format. */
 json_t *facts_to_json(const struct image *image);
 /* Trusts nothing in `facts`. */

@@ -1,9 +1,11 @@
 #include "image/image.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/child.h"
 #include "base/json.h"
+#include "base/record.h"
 #include "image/facts.h"
 #include "image/inspect/survey.h"
 
@@ -17,26 +19,49 @@ const char *image_variable(const struct image_options *options, const char *name
     return value;
 }
 
-struct visit {
+struct image_reader {
     const struct image_options *options;
-    struct image *image; /* in the child: what its first answer found, for the second */
+    struct child_sequel sequel;
+    struct child_job job;
+    struct child child;
+    /* In the child: what its first answer learnt, for the second. */
+    struct image *image;
+    struct image_interests *interests;
 };
+
+static const struct field interest_fields[] = {
+    {FIELD(image_interests, libraries, TEXTS)},
+    {FIELD(image_interests, programs, TEXTS)},
+    {FIELD(image_interests, sms, TEXTS)},
+    {FIELD(image_interests, inspect, SWITCH)},
+    {0},
+};
+
+static bool await_interests(struct image_interests *interests, struct error *error)
+{
+    struct bytes note;
+    const json_t *object = child_await_note(&note, error) ? json_parse_object(note, "the question", 0, error) : NULL;
+    return object && record_read(interest_fields, object, interests, error);
+}
 
 /* The answer is the facts as JSON, a NUL, and the loader cache in its own format. */
 static bool answer_from_inside(const void *input, struct bytes *answer, struct error *error)
 {
-    const struct visit *visit = input;
-    const struct image_options *options = visit->options;
+    const struct image_reader *reader = input;
+    const struct image_options *options = reader->options;
     if (!sandbox_enter(&options->sandbox, error))
         return false;
-    *visit->image = facts_read(options);
-    json_t *object = facts_to_json(visit->image);
+    *reader->image = facts_read(options);
+    const struct bytes cache = ldcache_format(&reader->image->loader);
+    if (!await_interests(reader->interests, error))
+        return false;
+    facts_read_after_probe(reader->interests, reader->image);
+    json_t *object = facts_to_json(reader->image);
     if (options->cudnn)
-        json_object_set_new(object, "cudnn", json_from_text(survey_cudnn(visit->image, options)));
+        json_object_set_new(object, "cudnn", json_from_text(survey_cudnn(reader->image, options)));
     if (!file_reads_were_sound(error))
         return false;
     const char *facts = json_format(object, JSON_COMPACT);
-    const struct bytes cache = ldcache_format(&visit->image->loader);
     answer->size = strlen(facts) + 1 + cache.size;
     answer->data = reallocate(NULL, answer->size, 1);
     memcpy(stpcpy(answer->data, facts) + 1, cache.data, cache.size);
@@ -46,8 +71,12 @@ static bool answer_from_inside(const void *input, struct bytes *answer, struct e
 static bool inspect_from_inside(const void *input, struct bytes *answer, struct error *error)
 {
     (void)error;
-    const struct visit *visit = input;
-    const struct inspection inspection = survey_image(visit->image, visit->options);
+    const struct image_reader *reader = input;
+    struct kernel_goal goal = {.serves = reader->options->inspect->serves};
+    EACH (sm, reader->interests->sms)
+        PUSH(goal.sms, (unsigned)strtoul(*sm, NULL, 10));
+    const struct inspection inspection =
+        reader->interests->inspect ? survey_image(reader->image, reader->options, &goal) : (struct inspection){0};
     *answer = survey_answer(&inspection);
     return true;
 }
@@ -71,20 +100,34 @@ static const struct inspection *accept_inspection(const struct child_sequel *seq
     return inspection;
 }
 
-bool image_read(const struct image_options *options, struct image *image, struct error *error)
+struct image_reader *image_begin(const struct image_options *options, struct error *error)
 {
-    struct child_sequel sequel = {.work = inspect_from_inside,
-                                  .timeout_ms = options->inspect ? options->inspect->timeout_ms : 0,
-                                  .most_bytes = INSPECTION_MOST_BYTES};
-    const struct child_job job = {.work = answer_from_inside,
-                                  .input = &(struct visit){options, image},
-                                  .timeout_ms = options->timeout_ms,
-                                  .most_bytes = LDCACHE_MOST_BYTES + MOST_FACTS_BYTES,
-                                  .keep = {options->sandbox.root_fd, options->sandbox.process_fd},
-                                  .sequel = options->inspect ? &sequel : NULL};
+    struct image_reader *reader = allocate(1, sizeof *reader);
+    *reader = (struct image_reader){
+        .options = options,
+        .sequel = {.work = inspect_from_inside,
+                   .timeout_ms = options->inspect ? options->inspect->timeout_ms : 0,
+                   .most_bytes = INSPECTION_MOST_BYTES},
+        .job = {.work = answer_from_inside,
+                .input = reader,
+                .timeout_ms = options->timeout_ms,
+                .most_bytes = LDCACHE_MOST_BYTES + MOST_FACTS_BYTES,
+                .keep = {options->sandbox.root_fd, options->sandbox.process_fd},
+                .sequel = options->inspect ? &reader->sequel : NULL},
+        .image = allocate(1, sizeof *reader->image),
+        .interests = allocate(1, sizeof *reader->interests),
+    };
+    return child_start(&reader->job, &reader->child, error) || fail_within(error, "cannot read the image") ? reader
+                                                                                                           : NULL;
+}
+
+bool image_finish(struct image_reader *reader, const struct image_interests *interests, struct image *image,
+                  struct error *error)
+{
+    const char *note = json_format(record_write(interest_fields, interests, json_object()), JSON_COMPACT);
     struct bytes answer;
-    if (!child_run(&job, &answer, error) || !accept_answer(answer, image, error))
+    if (!child_finish(&reader->child, note, &answer, error) || !accept_answer(answer, image, error))
         return fail_within(error, "cannot read the image");
-    image->inspection = options->inspect ? accept_inspection(&sequel) : NULL;
+    image->inspection = reader->job.sequel && interests->inspect ? accept_inspection(&reader->sequel) : NULL;
     return true;
 }

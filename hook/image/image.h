@@ -57,12 +57,22 @@ struct image_options {
     unsigned capabilities; /* what is not needed for these is not read */
     bool cudnn;
     const struct inspect_options *inspect; /* NULL to inspect nothing */
-    struct strings libraries_of_interest;  /* SONAMEs that the host could bring if the image lacks them */
-    struct strings programs_of_interest;   /* names that the host has for /usr/bin */
     unsigned timeout_ms;
 };
 
-/* The sandbox's descriptors stay open and the caller's. */
-bool image_read(const struct image_options *options, struct image *image, struct error *error);
+/* What the host makes worth looking for. */
+struct image_interests {
+    struct strings libraries; /* SONAMEs that the host could bring if the image lacks them */
+    struct strings programs;  /* names that the host has for /usr/bin */
+    struct strings sms;       /* for the inspection's goal */
+    bool inspect;             /* false calls the inspection off */
+};
+
+/* Reading has two halves, so that the host can be probed while the child confines itself and starts on the image.
+ * A reader must be finished. The options must outlive it; the sandbox's descriptors stay open and the caller's. */
+struct image_reader;
+struct image_reader *image_begin(const struct image_options *options, struct error *error);
+bool image_finish(struct image_reader *reader, const struct image_interests *interests, struct image *image,
+                  struct error *error);
 /* For the readers in the child: a variable of the container's, or NULL. */
 const char *image_variable(const struct image_options *options, const char *name);

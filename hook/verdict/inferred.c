@@ -25,16 +25,22 @@ static bool is_native(const struct kernel_target *target, unsigned sm)
     return sm_fit(kernels_target(target), sm) == FIT_CUBIN;
 }
 
-const struct inspect_options *inferred_options(const struct request *request, const struct host *host)
+const struct inspect_options *inferred_options(const struct request *request)
 {
-    if (policy_of(request) == POLICY_OFF || !host->gpus.count)
+    if (policy_of(request) == POLICY_OFF)
         return NULL;
     struct inspect_options *options = allocate(1, sizeof *options);
-    *options = (struct inspect_options){.goal.serves = is_native, .timeout_ms = request->settings->inspect_timeout_ms};
+    *options = (struct inspect_options){.serves = is_native, .timeout_ms = request->settings->inspect_timeout_ms};
+    return options;
+}
+
+struct strings inferred_sms(const struct request *request, const struct host *host)
+{
+    struct strings sms = {0};
     if (!kernels_switch(request, "CUDA_FORCE_PTX_JIT"))
         EACH (gpu, host->gpus)
-            PUSH(options->goal.sms, gpu->sm);
-    return options;
+            strings_add_once(&sms, format("%u", gpu->sm));
+    return sms;
 }
 
 static enum outcome judge_components(const struct situation *situation, const struct verdict *verdict,

@@ -12,7 +12,9 @@ enum outcome {
     OUTCOME_CANNOT_RUN,
 };
 
-/* What to inspect for, or NULL when it is off or the host has no NVIDIA GPU to judge against. */
-const struct inspect_options *inferred_options(const struct request *request, const struct host *host);
+/* How to inspect, or NULL when it is off. */
+const struct inspect_options *inferred_options(const struct request *request);
+/* Once a file has a cubin for each of these, the rest of it does not matter. */
+struct strings inferred_sms(const struct request *request, const struct host *host);
 void inferred_judge(const struct situation *situation, struct verdict *verdict);
 enum outcome inferred_outcome(const struct situation *situation, const struct verdict *verdict);

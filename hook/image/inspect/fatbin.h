@@ -23,10 +23,12 @@ struct kernels {
     bool partial; /* there may be other targets: the walk stopped early, or met damage or an unknown kind */
 };
 
+typedef bool kernel_serves(const struct kernel_target *target, unsigned sm);
+
 /* A walk stops once each of these GPUs has a cubin. With no GPUs it reads everything. */
 struct kernel_goal {
     LIST(unsigned) sms;
-    bool (*serves)(const struct kernel_target *target, unsigned sm);
+    kernel_serves *serves;
 };
 
 /* Each adds to `kernels`, which starts zeroed. The first takes an ELF file or a bare fat binary. */

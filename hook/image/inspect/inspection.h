@@ -53,7 +53,7 @@ struct inspection {
 };
 
 struct inspect_options {
-    struct kernel_goal goal;
+    kernel_serves *serves; /* for the goal; NULL when no GPU is named */
     unsigned timeout_ms;
 };
 

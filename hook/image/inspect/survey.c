@@ -17,9 +17,9 @@ const char *survey_cudnn(const struct image *image, const struct image_options *
     return cudnn_version_in(&search);
 }
 
-struct inspection survey_image(const struct image *image, const struct image_options *options)
+struct inspection survey_image(const struct image *image, const struct image_options *options,
+                               const struct kernel_goal *goal)
 {
-    const struct kernel_goal *goal = &options->inspect->goal;
     const struct entry entry = entry_find(options);
     struct inspection inspection = {.entry = entry.program};
     if (entry.program && !entry.python) {

@@ -61,7 +61,7 @@ static enum graft_result cover_with_copy(struct session *session, const struct p
     if (copy < 0 || fstat(copy, &status) < 0)
         return GRAFT_FAILED;
     const enum graft_result result =
-        graft_already_there(place, &status) ? GRAFT_DONE : graft_cover(session, place, copy);
+        graft_already_there(place, &status) ? GRAFT_DONE : graft_cover(session, place, copy, &status);
     if (result != GRAFT_DONE)
         unlinkat(tmpfs, place->name, 0);
     return result == GRAFT_OBSTRUCTED ? GRAFT_UNWRITABLE : result;
@@ -109,7 +109,7 @@ static enum graft_result link_over_file(struct session *session, const struct pl
         return GRAFT_OBSTRUCTED;
     if (graft_already_there(place, &status))
         return GRAFT_DONE;
-    return place->own ? graft_cover(session, place, source) : GRAFT_IN_VOLUME;
+    return place->own ? graft_cover(session, place, source, &status) : GRAFT_IN_VOLUME;
 }
 
 enum graft_result graft_link(struct session *session, const struct place *place, const struct graft_step *step)

@@ -40,8 +40,10 @@ static int open_entry(const struct place *place, int flags)
 
 /* A mount beneath a shared one appears in all its peers, the host's among them. A slave receives and never sends.
  * The change applies only at the root of a mount, hence the climb. */
-static bool stop_propagation(int directory_fd)
+static bool stop_propagation(struct session *session, int directory_fd, int mount_id)
 {
+    if (mount_id < 0 || mount_id == session->quiet_mount)
+        return mount_id >= 0;
     int fd = fcntl(directory_fd, F_DUPFD_CLOEXEC, 0);
     bool stopped = false;
     for (int i = 0; fd >= 0 && i < MOST_ANCESTORS; i++) {
@@ -53,6 +55,7 @@ static bool stop_propagation(int directory_fd)
         fd = parent;
     }
     graft_close(&fd);
+    session->quiet_mount = stopped ? mount_id : -1;
     return stopped;
 }
 
@@ -82,7 +85,8 @@ static bool may_cover(struct session *session, const struct place *place, const 
 
 static enum graft_result mount_tmpfs(struct session *session, const struct place *place, int target)
 {
-    if (place->own && !graft_owns(session, target))
+    const int beneath = graft_mount_id(session, target);
+    if (place->own && !graft_owns_mount(session, beneath))
         return GRAFT_IN_VOLUME;
     const char *label = session->container->label;
     char options[512] = "mode=0755";
@@ -91,7 +95,9 @@ static enum graft_result mount_tmpfs(struct session *session, const struct place
                   snprintf(options, sizeof options, "mode=0755,context=\"%s\"", label) >= (int)sizeof options))
         return GRAFT_FAILED;
     graft_act_in(session, place->directory_fd);
-    return stop_propagation(target) && mount("tmpfs", name_of(target).text, "tmpfs", TMPFS_FLAGS, options) == 0
+    graft_forget_trail(session);
+    return stop_propagation(session, target, beneath) &&
+                   mount("tmpfs", name_of(target).text, "tmpfs", TMPFS_FLAGS, options) == 0
                ? GRAFT_DONE
                : GRAFT_FAILED;
 }
@@ -152,30 +158,34 @@ static bool restrict_mount(int fd, unsigned long flags)
 }
 
 static enum graft_result bind_over(struct session *session, const struct place *place, int source_fd,
-                                   unsigned long flags)
+                                   const struct stat *source, unsigned long flags)
 {
     graft_scoped_fd const int target = open_entry(place, 0);
-    struct stat source, status;
-    if (target < 0 || fstat(target, &status) < 0 || fstat(source_fd, &source) < 0)
+    struct stat status;
+    if (target < 0 || fstat(target, &status) < 0)
         return graft_result_of_errno();
-    if (S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode) != S_ISDIR(source.st_mode))
+    if (S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode) != S_ISDIR(source->st_mode))
         return GRAFT_OBSTRUCTED;
-    if (!graft_owns(session, target))
+    const int beneath = graft_mount_id(session, target);
+    if (!graft_owns_mount(session, beneath))
         return GRAFT_IN_VOLUME;
-    session->parent_quiet = session->parent_quiet || stop_propagation(place->directory_fd);
-    if (!session->parent_quiet || mount(name_of(source_fd).text, name_of(target).text, NULL, MS_BIND, NULL) < 0)
+    if (S_ISDIR(status.st_mode))
+        graft_forget_trail(session);
+    if (!stop_propagation(session, S_ISDIR(status.st_mode) ? target : place->directory_fd, beneath) ||
+        mount(name_of(source_fd).text, name_of(target).text, NULL, MS_BIND, NULL) < 0)
         return GRAFT_FAILED;
     /* The old descriptor names what lies underneath. A bind also joins its source's peer group until made private. */
     graft_scoped_fd const int mounted = open_entry(place, 0);
-    return mounted >= 0 && fstat(mounted, &status) == 0 && same_object(&status, &source) &&
+    return mounted >= 0 && fstat(mounted, &status) == 0 && same_object(&status, source) &&
                    change_mount(mounted, MS_PRIVATE) && restrict_mount(mounted, flags)
                ? GRAFT_DONE
                : GRAFT_FAILED;
 }
 
-enum graft_result graft_cover(struct session *session, const struct place *place, int source_fd)
+enum graft_result graft_cover(struct session *session, const struct place *place, int source_fd,
+                              const struct stat *source)
 {
-    return bind_over(session, place, source_fd, MS_RDONLY | MS_NODEV);
+    return bind_over(session, place, source_fd, source, MS_RDONLY | MS_NODEV);
 }
 
 /* Made in our tmpfs and bound from there, because a /dev that belongs to a user namespace lets no node of its own open.
@@ -222,6 +232,7 @@ enum graft_result graft_bind(struct session *session, const struct place *place,
         return graft_result_of_errno();
     /* A node on a read-only mount still opens for writing, and the container cannot chmod the host's. */
     if (step->kind == GRAFT_NODE)
-        return bind_over(session, place, source_fd, MS_RDONLY | MS_NOEXEC);
-    return bind_over(session, place, source_fd, MS_NODEV | (step->flags & GRAFT_WRITABLE ? MS_NOEXEC : MS_RDONLY));
+        return bind_over(session, place, source_fd, &source, MS_RDONLY | MS_NOEXEC);
+    return bind_over(session, place, source_fd, &source,
+                     MS_NODEV | (step->flags & GRAFT_WRITABLE ? MS_NOEXEC : MS_RDONLY));
 }

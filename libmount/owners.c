@@ -37,10 +37,14 @@ static bool contains(const int *ids, size_t count, int id)
     return false;
 }
 
+bool graft_owns_mount(const struct session *session, int id)
+{
+    return id >= 0 && contains(session->own_mounts, session->own_count, id);
+}
+
 bool graft_owns(struct session *session, int fd)
 {
-    const int id = graft_mount_id(session, fd);
-    return id >= 0 && contains(session->own_mounts, session->own_count, id);
+    return graft_owns_mount(session, graft_mount_id(session, fd));
 }
 
 bool graft_is_on(int fd, long magic)

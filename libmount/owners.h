@@ -6,6 +6,7 @@
 
 bool graft_learn_mounts(struct session *session);
 bool graft_owns(struct session *session, int fd);
+bool graft_owns_mount(const struct session *session, int id);
 /* Whether `fd` is on a tmpfs that neither the runtime nor the host mounted. */
 bool graft_is_added_tmpfs(struct session *session, int fd);
 /* For a tmpfs that we mounted. The session keeps the descriptor. */

@@ -10,14 +10,13 @@
 #include "owners.h"
 
 enum {
-    MOST_LINKS = 40,
-    MOST_DEPTH = 64
+    MOST_LINKS = 40
 };
 
-/* ".." pops this stack and is never opened, so moving a directory during the walk cannot carry us out of the root. */
+/* ".." steps back on the session's trail and is never opened, so moving a directory during the walk cannot carry us out
+ * of the root. */
 struct walk {
-    int fds[MOST_DEPTH]; /* fds[0] is the root, and is borrowed */
-    size_t depth;
+    size_t depth; /* on the trail; 0 is the root */
     unsigned links;
     char rest[PATH_MAX];
 };
@@ -52,10 +51,20 @@ enum graft_result graft_survey_directory(struct session *session, int directory_
     return faccessat(directory_fd, ".", W_OK, 0) == 0 || errno != EROFS ? GRAFT_DONE : GRAFT_UNWRITABLE;
 }
 
-static void climb_to(struct walk *walk, size_t depth)
+static void cut_trail(struct session *session, size_t length)
 {
-    while (walk->depth > depth)
-        graft_close(&walk->fds[walk->depth--]);
+    while (session->trail_length > length)
+        graft_close(&session->trail[--session->trail_length].fd);
+}
+
+void graft_forget_trail(struct session *session)
+{
+    cut_trail(session, 0);
+}
+
+static int trail_fd(const struct session *session, size_t depth)
+{
+    return depth ? session->trail[depth - 1].fd : session->container->root_fd;
 }
 
 static bool take_component(struct walk *walk, char name[NAME_MAX + 1])
@@ -84,20 +93,27 @@ static bool follow_link(struct walk *walk, int link_fd)
     memmove(walk->rest + length, walk->rest, rest);
     memcpy(walk->rest, target, (size_t)length);
     if (target[0] == '/')
-        climb_to(walk, 0);
+        walk->depth = 0;
     return true;
 }
 
-static bool descend(struct walk *walk, const char *name)
+static bool descend(struct session *session, struct walk *walk, const char *name)
 {
-    const int fd = openat(walk->fds[walk->depth], name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (walk->depth < session->trail_length && strcmp(session->trail[walk->depth].name, name) == 0) {
+        walk->depth++;
+        return true;
+    }
+    const int fd = openat(trail_fd(session, walk->depth), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0) {
         graft_close(&fd);
         return false;
     }
-    if (!S_ISLNK(status.st_mode) && walk->depth + 1 < MOST_DEPTH) {
-        walk->fds[++walk->depth] = fd;
+    if (!S_ISLNK(status.st_mode) && walk->depth + 1 < GRAFT_MOST_DEPTH) {
+        cut_trail(session, walk->depth);
+        session->trail[walk->depth].fd = fd;
+        snprintf(session->trail[walk->depth].name, NAME_MAX + 1, "%s", S_ISDIR(status.st_mode) ? name : "");
+        session->trail_length = ++walk->depth;
         return true;
     }
     errno = ELOOP;
@@ -117,7 +133,7 @@ static enum graft_result create_directory(struct session *session, int directory
 static enum graft_result run_walk(struct session *session, struct walk *walk, enum missing_parents missing, int *fd)
 {
     for (char name[NAME_MAX + 1]; take_component(walk, name);) {
-        const int here = walk->fds[walk->depth];
+        const int here = trail_fd(session, walk->depth);
         if (++session->components_walked > GRAFT_MOST_COMPONENTS)
             return GRAFT_FAILED;
         if (!*name) {
@@ -125,8 +141,8 @@ static enum graft_result run_walk(struct session *session, struct walk *walk, en
             return *fd < 0 ? GRAFT_FAILED : GRAFT_DONE;
         }
         if (strcmp(name, "..") == 0) {
-            climb_to(walk, walk->depth ? walk->depth - 1 : 0);
-        } else if (strcmp(name, ".") != 0 && !descend(walk, name)) {
+            walk->depth -= walk->depth > 0;
+        } else if (strcmp(name, ".") != 0 && !descend(session, walk, name)) {
             if (errno != ENOENT || missing == PARENTS_MUST_EXIST)
                 break;
             if (missing == PARENTS_SURVEY)
@@ -134,7 +150,7 @@ static enum graft_result run_walk(struct session *session, struct walk *walk, en
             const enum graft_result created = create_directory(session, here, name);
             if (created != GRAFT_DONE)
                 return created;
-            if (!descend(walk, name))
+            if (!descend(session, walk, name))
                 break;
         }
     }
@@ -144,7 +160,7 @@ static enum graft_result run_walk(struct session *session, struct walk *walk, en
 static bool lies_beneath(struct session *session, const struct walk *walk, graft_ancestor_test *test)
 {
     for (size_t depth = 1; depth <= walk->depth; depth++)
-        if (test(session, walk->fds[depth]))
+        if (test(session, trail_fd(session, depth)))
             return true;
     return false;
 }
@@ -152,7 +168,7 @@ static bool lies_beneath(struct session *session, const struct walk *walk, graft
 static enum graft_result resolve(struct session *session, const char *path, enum missing_parents missing,
                                  graft_ancestor_test *test, int *fd)
 {
-    struct walk walk = {.fds = {session->container->root_fd}};
+    struct walk walk = {0};
     *fd = -1;
     if (snprintf(walk.rest, sizeof walk.rest, "%s", path) >= (int)sizeof walk.rest)
         return GRAFT_OBSTRUCTED;
@@ -164,7 +180,6 @@ static enum graft_result resolve(struct session *session, const char *path, enum
         *fd = -1;
     }
     session->links_followed += walk.links;
-    climb_to(&walk, 0);
     return result;
 }
 
@@ -194,7 +209,6 @@ enum graft_result graft_locate(struct session *session, const char *path, enum m
         const enum graft_result result = resolve(session, session->parent_path, missing, NULL, &session->parent_fd);
         if (result != GRAFT_DONE)
             return result;
-        session->parent_quiet = false;
         session->parent_own = session->parent_fd >= 0 && graft_owns(session, session->parent_fd);
         graft_act_in(session, session->parent_fd);
     }

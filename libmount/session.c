@@ -117,7 +117,7 @@ static bool join_namespaces(struct session *session)
 
 bool graft_session_begin(struct session *session)
 {
-    session->parent_fd = -1;
+    session->parent_fd = session->quiet_mount = -1;
     umask(0);
     return join_namespaces(session);
 }

@@ -8,6 +8,7 @@
 
 enum {
     GRAFT_MOST_MOUNTS = 16,
+    GRAFT_MOST_DEPTH = 64,
     GRAFT_MOST_COMPONENTS = 500000 /* of all paths and links together; a start takes some hundreds */
 };
 
@@ -35,11 +36,19 @@ struct session {
     uid_t root_uid;
     gid_t root_gid;
 
+    /* The way down from the root that the last lookup took. It stays open for the next, which mostly starts alike. */
+    struct {
+        int fd;
+        char name[NAME_MAX + 1]; /* empty unless it is a directory */
+    } trail[GRAFT_MOST_DEPTH];
+    size_t trail_length;
+
     /* Steps come grouped by directory, so the last one stays open. */
     char parent_path[PATH_MAX];
     int parent_fd;
     bool parent_own;
-    bool parent_quiet; /* mounts made in it are known not to propagate */
+
+    int quiet_mount; /* the last that was made a slave, or -1 */
 };
 
 #define graft_scoped_fd __attribute__((cleanup(graft_close)))

@@ -165,12 +165,14 @@ unload_uvm() {
     assert_output --partial "nvidia-modprobe -u -c 0"
 }
 
-@test "a missing nvidia module is loaded" {
+@test "a missing nvidia module is loaded, and the folder that it brings to /proc is masked" {
     mv /proc/driver/nvidia /proc/driver/unloaded
     mkdir "$WORK/modules"
-    echo '/bin/mv /proc/driver/unloaded /proc/driver/nvidia' >"$WORK/modules/nvidia"
+    echo '/bin/sleep 0.2; /bin/mv /proc/driver/unloaded /proc/driver/nvidia' >"$WORK/modules/nvidia"
     ask NVIDIA_VISIBLE_DEVICES=1
-    assert_served
+    show_proc_driver
+    run -0 start 'ls /proc/driver/nvidia/gpus'
+    assert_output 0000:0f:00.0
 }
 
 @test "a node with an outdated major is replaced, unless the module's parameters forbid it" {

@@ -129,7 +129,8 @@ static int work(void *argument)
 bool graft_apply(const struct graft_container *container, const struct graft_step *steps, size_t count,
                  enum graft_result *results, struct graft_error *error)
 {
-    struct job job = {container, steps, count, results, error, false};
+    struct job job = {.container = container, .steps = steps, .count = count, .error = error};
+    job.results = results;
     char *stack =
         mmap(NULL, WORKER_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)

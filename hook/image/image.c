@@ -117,8 +117,9 @@ struct image_reader *image_begin(const struct image_options *options, struct err
         .image = allocate(1, sizeof *reader->image),
         .interests = allocate(1, sizeof *reader->interests),
     };
-    return child_start(&reader->job, &reader->child, error) || fail_within(error, "cannot read the image") ? reader
-                                                                                                           : NULL;
+    const bool started =
+        child_start(&reader->job, &reader->child, error) || fail_within(error, "cannot read the image");
+    return started ? reader : NULL;
 }
 
 bool image_finish(struct image_reader *reader, const struct image_interests *interests, struct image *image,

@@ -94,8 +94,7 @@ TEST(a_walk_stops_early_only_when_every_gpu_is_served)
 TEST(a_modules_variable_is_read_however_it_is_written)
 {
     static const char *const sources[] = {"cuda = '12.9'", "cuda_home = 'x'\r\ncuda: Optional[str] = \"12.9\"\r\n",
-                                          "\xef\xbb\xbf"
-                                          "cuda='12.9' # comment",
+                                          "\357\273\277cuda='12.9' # comment",
                                           "# cuda = None\n    cuda = None\ncuda == 1\ncuda = '12.9"};
     EACH_IN_ARRAY (source, sources)
         assert_string_equal(metadata_assignment(*source, "cuda"), "12.9");

@@ -4,19 +4,22 @@
 load ../support/common
 load ../support/engines
 load ../support/cluster
+load ../support/pods
 
 LABELS=/etc/kubernetes/node-feature-discovery/features.d/gpu-hook
 GPU=$(gpu_uuid 0) # the Tesla T4, /dev/nvidia0
 
 setup_file() {
+    [[ ! $OBSTACLE ]] || return 0
     host_begin
     host_standard
-    cluster_install
+    containerd_install
     "$EXAMPLES/kubernetes/prepare-node"
     cp /etc/gpu-hook/config.json "$CLUSTER/preset.json"
     # So that one containerd serves every strategy.
     gpu-hook setup --strategy cdi containerd
-    cluster_start
+    containerd_start
+    cluster_start /run/containerd/containerd.sock
     plugin_start "$GPU"
     kubectl apply -f "$EXAMPLES/kubernetes/runtime-class.yaml"
     # What a boot and Node Feature Discovery would do.
@@ -24,44 +27,12 @@ setup_file() {
     xargs kubectl label node node <$LABELS
 }
 
-teardown_file() {
-    daemons_stop
-    host_end
-}
-
 setup() {
+    [[ ! $OBSTACLE ]] || skip "$OBSTACLE"
     cp "$CLUSTER/preset.json" /etc/gpu-hook/config.json
     plugin_strategy "$(sed -n 's/^deviceListStrategy: //p' "$EXAMPLES/kubernetes/device-plugin-values.yaml")" "$GPU"
 }
 
-teardown() {
-    kubectl delete pods --all --now
-}
-
-# pod_create [JQ-FILTER]: the example pod, with the tests' image and no network of its own.
-pod_create() {
-    kubectl delete pods --all --now
-    POD=pod-$RANDOM
-    kubectl create --dry-run=client -o json -f "$EXAMPLES/kubernetes/pod.yaml" |
-        jq --arg name $POD --arg image "$IMAGE" --arg script "$REPORT; true" '.metadata.name = $name
-            | .spec += {hostNetwork: true, enableServiceLinks: false}
-            | .spec.containers[0] += {image: $image, command: ["sh", "-c", $script]} | '"${1:-.}" | kubectl create -f -
-}
-
-# pod_run [JQ-FILTER]: runs it to its end, and then `run`s its log.
-pod_run() {
-    pod_create "$@"
-    kubectl wait --timeout 120s --for 'jsonpath={.status.phase}=Succeeded' "pod/$POD" || kubectl describe pod
-    run kubectl logs "$POD"
-}
-
-# pod_event TEXT: waits for an event of the pod with that text.
-pod_event() {
-    eventually sh -c 'kubectl events --for "pod/$0" | grep -F "$1"' "$POD" "$1"
-}
-
-TOO_NEW_POD='.spec.containers[0].env = [{name: "NVIDIA_REQUIRE_CUDA", value: "cuda>=12.8"}]'
-REFUSAL="gpu-hook: refused: the image needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
 GREEDY='.metadata.annotations += {"gpu-hook.devices": "all", "cdi.k8s.io/gpu": "nvidia.com/gpu=all"}
     | .spec.containers[0].env = (["NVIDIA_VISIBLE_DEVICES", "GPU_HOOK_DEVICES"] | map({name: ., value: "all"}))'
 

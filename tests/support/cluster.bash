@@ -1,17 +1,42 @@
-# A one-node Kubernetes cluster on the simulated host: real etcd, API server, scheduler, kubelet and containerd.
+# A one-node Kubernetes cluster on the simulated host: real etcd, API server, scheduler and kubelet, on a real engine.
 # Load it after engines.bash.
 
 CLUSTER=$WORK/cluster
 NODE_ADDRESS=10.99.0.1 # in the tests' own network namespace
 PLUGINS=/var/lib/kubelet/device-plugins
 
+# Prints why there can be no cluster here, if so. bats 1.8 cannot skip from setup_file, so each test does.
+cluster_obstacle() {
+    if [[ ! -d $FIELD/kubernetes || ! -d $FIELD/engines ]]; then
+        echo "Kubernetes or the engines are not downloaded: \`make test-field\` fetches them (conda-forge needs micromamba)"
+    elif ! hash openssl curl 2>/dev/null; then
+        echo "openssl or curl is not installed: \`make deps-field\` installs them"
+    fi
+}
+OBSTACLE=$(cluster_obstacle)
+
+teardown_file() {
+    [[ $OBSTACLE ]] || { daemons_stop && host_end; }
+}
+
+teardown() {
+    [[ $OBSTACLE ]] || kubectl delete pods --all --now
+}
+
+# cluster_install PROGRAM...: with those of the engine.
 cluster_install() {
-    need_download kubernetes
-    need_programs openssl curl
-    engines_install containerd containerd-shim-runc-v2 ctr
+    engines_install "$@"
     ln -s "$FIELD"/kubernetes/bin/{etcd,kube-apiserver,kube-scheduler,kubelet,kubectl} /usr/local/sbin/
-    mkdir -p "$CLUSTER" /etc/containerd /etc/cni/net.d
+    mkdir -p "$CLUSTER" /etc/cni/net.d
     echo '{"cniVersion": "0.4.0", "name": "none", "plugins": [{"type": "loopback"}]}' >/etc/cni/net.d/00-none.conflist
+    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+    ip link set lo up
+    ip address replace $NODE_ADDRESS/32 dev lo
+}
+
+containerd_install() {
+    cluster_install containerd containerd-shim-runc-v2 ctr
+    mkdir -p /etc/containerd
     cat >/etc/containerd/config.toml <<TOML
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
@@ -24,7 +49,7 @@ TOML
 }
 
 # The image asks for every GPU, as NVIDIA's do.
-cluster_import_image() {
+cluster_image_archive() {
     local folder=$CLUSTER/image
     mkdir "$folder"
     image_archive >"$folder/layer.tar"
@@ -32,7 +57,13 @@ cluster_import_image() {
         '{architecture: $cpu, os: "linux", rootfs: {type: "layers", diff_ids: ["sha256:" + $layer]},
           config: {Env: ["PATH=/usr/bin", "NVIDIA_VISIBLE_DEVICES=all"], Cmd: ["sleep", "100000"]}}' >"$folder/config.json"
     jq -n --arg name "$IMAGE" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' >"$folder/manifest.json"
-    tar -C "$folder" -c config.json layer.tar manifest.json | ctr -n k8s.io images import --snapshotter native -
+    tar -C "$folder" -c config.json layer.tar manifest.json
+}
+
+containerd_start() {
+    daemon_start containerd
+    eventually ctr version
+    cluster_image_archive | ctr -n k8s.io images import --snapshotter native -
 }
 
 # The kubelet sets these for the whole machine, so it gets plain files in their place.
@@ -65,14 +96,9 @@ control_plane_start() {
     daemon_start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
 }
 
+# cluster_start ENGINE-SOCKET
 cluster_start() {
-    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
-    ip link set lo up
-    ip address replace $NODE_ADDRESS/32 dev lo
     shield_kernel_settings
-    daemon_start containerd
-    eventually ctr version
-    cluster_import_image
     control_plane_start
     cat >"$CLUSTER/kubelet.yaml" <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1
@@ -80,6 +106,7 @@ kind: KubeletConfiguration
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 cgroupsPerQOS: false
+containerRuntimeEndpoint: unix://$1
 enforceNodeAllocatable: []
 failSwapOn: false
 localStorageCapacityIsolation: false

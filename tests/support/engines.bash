@@ -85,6 +85,11 @@ docker_ready() {
 # podman_install [CGROUP-MANAGER]
 podman_install() {
     engines_install podman conmon crun
+    podman_configure "$@"
+}
+
+# shellcheck disable=SC2120  # the argument is optional
+podman_configure() {
     mkdir -p /etc/containers /usr/libexec/podman
     echo '{"default": [{"type": "insecureAcceptAnything"}]}' >/etc/containers/policy.json
     # Podman looks for its network helper even when no container has a network.

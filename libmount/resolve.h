@@ -24,7 +24,7 @@ typedef bool graft_ancestor_test(struct session *session, int fd);
 int graft_open_beneath(struct session *session, const char *path, graft_ancestor_test *test);
 enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
                                struct place *place);
-/* Must follow each mount of a directory, or a later lookup could pass beneath it. */
+/* Goes with each mount of a directory, or a later lookup could pass beneath it. */
 void graft_forget_trail(struct session *session);
 /* Whether entries can be created in a directory, and if not, why. */
 enum graft_result graft_survey_directory(struct session *session, int directory_fd);

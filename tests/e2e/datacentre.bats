@@ -170,6 +170,8 @@ unload_uvm() {
     mkdir "$WORK/modules"
     echo '/bin/sleep 0.2; /bin/mv /proc/driver/unloaded /proc/driver/nvidia' >"$WORK/modules/nvidia"
     ask NVIDIA_VISIBLE_DEVICES=1
+    assert_served
+    mv /proc/driver/nvidia /proc/driver/unloaded
     show_proc_driver
     run -0 start 'ls /proc/driver/nvidia/gpus'
     assert_output 0000:0f:00.0

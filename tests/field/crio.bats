@@ -1,4 +1,4 @@
-# Real pods on CRI-O. Debian does not package it, so CRIO names a folder that holds its programs, crio and pinns.
+# Real pods on CRI-O. Debian 12 does not package it, so CRIO names a folder that holds its programs, crio and pinns.
 # CRIO_RUNTIME=runc takes runc in place of crun.
 
 load ../support/common
@@ -6,7 +6,6 @@ load ../support/engines
 load ../support/cluster
 load ../support/pods
 
-GPU=$(gpu_uuid 0) # the Tesla T4, /dev/nvidia0
 BARE='del(.spec.runtimeClassName)'
 [[ ${CRIO-} ]] || OBSTACLE='set CRIO to a folder with the programs crio and pinns'
 

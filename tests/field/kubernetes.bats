@@ -7,7 +7,6 @@ load ../support/cluster
 load ../support/pods
 
 LABELS=/etc/kubernetes/node-feature-discovery/features.d/gpu-hook
-GPU=$(gpu_uuid 0) # the Tesla T4, /dev/nvidia0
 
 setup_file() {
     [[ ! $OBSTACLE ]] || return 0

@@ -88,7 +88,7 @@ podman_install() {
     podman_configure "$@"
 }
 
-# shellcheck disable=SC2120  # the argument is optional
+# podman_configure [CGROUP-MANAGER]
 podman_configure() {
     mkdir -p /etc/containers /usr/libexec/podman
     echo '{"default": [{"type": "insecureAcceptAnything"}]}' >/etc/containers/policy.json

@@ -1,4 +1,4 @@
-# Installation and packages. docs/packaging.md lists the files.
+# Installation and packages. docs/start/install.md lists the files.
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share

@@ -1,4 +1,4 @@
-# The rules of docs/architecture.md, and the list of the functions that a start reaches as root.
+# The rules of docs/internals/architecture.md, and the list of the functions that a start reaches as root.
 .PHONY: layers root-functions layer-objects objects
 
 layers: layer-objects

@@ -1,4 +1,4 @@
-# The demo, the tests and the checks. docs/testing.md says what each covers.
+# The demo, the tests and the checks. docs/internals/testing.md says what each covers.
 BUILD_DIR := $(abspath $(BUILD))
 ISOLATED = env BUILD=$(BUILD_DIR) FIELD=$(FIELD) tests/support/isolate
 FIELD ?= $(BUILD_DIR)/field

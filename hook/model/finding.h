@@ -25,7 +25,7 @@ enum effect {
 };
 
 struct finding {
-    const char *id; /* stable; docs/troubleshooting.md lists each */
+    const char *id; /* stable; docs/reference/troubleshooting.md lists each */
     enum severity severity;
     const char *summary; /* stands alone, since a Kubernetes event shows nothing else */
     const char *need, *have, *fix;

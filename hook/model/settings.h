@@ -1,4 +1,4 @@
-/* The admin's settings. Every key has a default, and no file is needed. docs/settings.md describes each. */
+/* The admin's settings. Every key has a default, and no file is needed. docs/reference/settings.md describes each. */
 #pragma once
 
 #include "base/text.h"

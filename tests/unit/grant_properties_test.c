@@ -1,5 +1,5 @@
 /* Random requests, settings, hosts and routes. Each case is built from a known offer, so what it may get follows from
- * docs/variables.md and not from the code under test. SEED draws another sample. */
+ * docs/reference/variables.md and not from the code under test. SEED draws another sample. */
 #include "unit.h"
 
 #include <stdio.h>

@@ -76,7 +76,7 @@ static const char *coverage_text(const struct verdict *verdict, const struct ins
 }
 
 struct bytes answer_write(const struct verdict *verdict, const struct inspection *inspection, struct plan plan,
-                          enum sequel sequel)
+                          enum second_answer second_answer)
 {
     const size_t count = verdict->findings.count;
     struct answer_finding *findings = allocate(count, sizeof *findings);
@@ -86,7 +86,7 @@ struct bytes answer_write(const struct verdict *verdict, const struct inspection
     const struct answer_header header = {
         (uint32_t)count,
         (uint32_t)plan.count,
-        sequel,
+        second_answer,
         verdict->outcome,
         add_text(&writer, code_in_words(verdict, inspection), MOST_TEXT),
         add_text(&writer, verdict->toolkit ? verdict->toolkit->path : NULL, SIZE_MAX),

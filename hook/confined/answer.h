@@ -6,4 +6,4 @@
 
 /* A step's source becomes its place in the verdict's grant. `inspection` may be NULL. */
 struct bytes answer_write(const struct verdict *verdict, const struct inspection *inspection, struct plan plan,
-                          enum sequel sequel);
+                          enum second_answer second_answer);

@@ -60,13 +60,13 @@ static void answer_again(struct judging *judgings, size_t count, const struct in
                          struct installers installers)
 {
     for (size_t i = 0; i < count; i++)
-        if (judgings[i].sequel != SEQUEL_NONE)
+        if (judgings[i].second_answer != SECOND_ANSWER_NONE)
             judging_again(&judgings[i], inspection, installers);
     const bool shared = share_compat_fix(judgings, count);
     for (size_t i = 0; i < count; i++) {
         if (!shared)
             judgings[i].compat_fix = NULL;
-        if (judgings[i].sequel != SEQUEL_NONE)
+        if (judgings[i].second_answer != SECOND_ANSWER_NONE)
             send_and_free(judging_write(&judgings[i]));
     }
 }
@@ -94,7 +94,7 @@ bool judge_fleet(const void *argument, struct bytes *answer, struct error *error
         if (!judging_answer(&judgings[i], &input->hosts.items[i], has_image ? &image : NULL, fleet, answer, error))
             return false;
         send_and_free(*answer);
-        inspect = inspect || judgings[i].sequel != SEQUEL_NONE;
+        inspect = inspect || judgings[i].second_answer != SECOND_ANSWER_NONE;
     }
     /* With no GPU as its goal, what inspection finds holds on any host. */
     struct installers installers = {0};

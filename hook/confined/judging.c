@@ -36,21 +36,22 @@ static struct plan plan_for(struct judging *judging)
 
 /* Inspection can refuse a container only when it is enforced, and changes a plan only through the choice of a libcuda
  * or a toolkit. It also decides whether the fix for a refusal names the override. */
-static enum sequel sequel_of(const struct request *request, const struct grant *grant, const struct verdict *verdict)
+static enum second_answer second_answer_of(const struct request *request, const struct grant *grant,
+                                           const struct verdict *verdict)
 {
     const enum policy policy = inferred_policy(request);
     if (policy == POLICY_OFF || !grant->selected || !grant->devices.count)
-        return SEQUEL_NONE;
+        return SECOND_ANSWER_NONE;
     if (policy == POLICY_REFUSE)
-        return SEQUEL_ENFORCES;
+        return SECOND_ANSWER_ENFORCES;
     if (grant->to_pick || (verdict->findings.count && verdict->findings.items->override))
-        return SEQUEL_DECIDES;
+        return SECOND_ANSWER_DECIDES;
     if (verdict->libcuda.newer_at_hand)
-        return SEQUEL_LIBCUDA;
-    return grant->capabilities & CAN_NVCC ? SEQUEL_DECIDES : SEQUEL_WARNINGS;
+        return SECOND_ANSWER_LIBCUDA;
+    return grant->capabilities & CAN_NVCC ? SECOND_ANSWER_DECIDES : SECOND_ANSWER_WARNINGS;
 }
 
-static void conclude(struct judging *judging, struct plan plan, enum sequel announced)
+static void conclude(struct judging *judging, struct plan plan, enum second_answer announced)
 {
     judging->plan = plan;
     judging->announced = announced;
@@ -77,8 +78,8 @@ bool judging_answer(struct judging *judging, const struct judge_input *input, co
                                             .conditions = input->conditions, .fleet = fleet};
     judging->verdict = verdict_reach(&judging->situation, ratings_best_grant(&judging->situation, input->grant));
     const struct plan plan = plan_for(judging);
-    judging->sequel = sequel_of(input->request, input->grant, &judging->verdict);
-    conclude(judging, plan, judging->sequel);
+    judging->second_answer = second_answer_of(input->request, input->grant, &judging->verdict);
+    conclude(judging, plan, judging->second_answer);
     *answer = judging_write(judging);
     return true;
 }
@@ -86,8 +87,8 @@ bool judging_answer(struct judging *judging, const struct judge_input *input, co
 /* Most containers on a host with a forward-compatibility package need none, and their plan is not made twice. */
 static bool first_answer_stands(const struct judging *judging)
 {
-    if (judging->sequel != SEQUEL_LIBCUDA)
-        return judging->sequel == SEQUEL_WARNINGS;
+    if (judging->second_answer != SECOND_ANSWER_LIBCUDA)
+        return judging->second_answer == SECOND_ANSWER_WARNINGS;
     return !(judging->verdict.grant->capabilities & CAN_NVCC) &&
            !compat_choice_changes(&judging->situation, &judging->verdict);
 }
@@ -98,11 +99,11 @@ void judging_again(struct judging *judging, const struct inspection *inspection,
     judging->situation.inspection = inspection;
     if (first_answer_stands(judging)) {
         inferred_judge(&judging->situation, &judging->verdict);
-        conclude(judging, (struct plan){0}, SEQUEL_WARNINGS);
+        conclude(judging, (struct plan){0}, SECOND_ANSWER_WARNINGS);
         return;
     }
     judging->verdict = verdict_reach(&judging->situation, ratings_best_grant(&judging->situation, judging->grant));
-    conclude(judging, plan_for(judging), SEQUEL_NONE);
+    conclude(judging, plan_for(judging), SECOND_ANSWER_NONE);
 }
 
 static struct bytes ratings_answer(const struct situation *situation, const struct grant *grant)
@@ -157,7 +158,7 @@ bool judging_answer_start(const struct judge_input *input, struct bytes *answer,
     struct judging judging;
     if (!judging_answer(&judging, input, has_image ? &image : NULL, (struct fleet_gpus){0}, answer, error))
         return false;
-    if (judging.sequel == SEQUEL_NONE)
+    if (judging.second_answer == SECOND_ANSWER_NONE)
         return true;
     child_send(*answer);
 

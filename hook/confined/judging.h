@@ -13,10 +13,10 @@ struct judging {
     const struct grant *grant; /* as root made it, before any pick */
     struct situation situation;
     struct verdict verdict;
-    enum sequel sequel; /* of the first answer */
+    enum second_answer second_answer; /* of the first answer */
     /* The rest of the latest answer. */
     struct plan plan;
-    enum sequel announced;
+    enum second_answer announced;
     const char *compat_fix;
 };
 
@@ -25,7 +25,7 @@ struct image judging_read_image(const struct request *request, const struct imag
 /* `image` is NULL when there is none to read. Then there is no plan. `judging` must stay where it is. */
 bool judging_answer(struct judging *judging, const struct judge_input *input, const struct image *image,
                     struct fleet_gpus fleet, struct bytes *answer, struct error *error);
-/* These two make the second answer, unless the sequel is SEQUEL_NONE. */
+/* These two make the second answer, unless the second_answer is SECOND_ANSWER_NONE. */
 void judging_again(struct judging *judging, const struct inspection *inspection, struct installers installers);
 struct bytes judging_write(const struct judging *judging);
 /* All of the above for a start, whose child is confined by now. Sends the first answer, if a second follows.

@@ -89,7 +89,7 @@ static void add_faults(struct strings *lines, const struct component *component)
 
 static void add_component(struct strings *lines, const struct component *component)
 {
-    const char *name = equal(component->kind, "extension") ? component->placing.package : component->kind;
+    const char *name = equal(component->kind, "extension") ? component->membership.package : component->kind;
     const char *nvenc = component_note(component, NOTE_NVENC_DRIVER);
     PUSH(*lines,
          format("%s%s%s: %s", name, component->version ? " " : "", or_else(component->version, ""), component->path));

@@ -30,18 +30,19 @@ const char *outcome_json_name(enum outcome outcome);
 typedef uint32_t answer_text;
 
 /* Inspection may crash or run out of time, so the child first answers without it, and says what will follow.
- * A second answer that says SEQUEL_WARNINGS leaves the first one's steps as they are, whatever that one announced. */
-enum sequel {
-    SEQUEL_NONE,
-    SEQUEL_WARNINGS, /* a second answer will only add warnings, so the steps can be taken meanwhile */
-    SEQUEL_DECIDES,  /* a second answer may choose another toolkit, and takes the first one's place */
-    SEQUEL_LIBCUDA,  /* likewise another libcuda; a container whose inspection runs out of time is refused */
-    SEQUEL_ENFORCES, /* likewise, and it may refuse; without a second answer the container is refused */
+ * A second answer that says SECOND_ANSWER_WARNINGS leaves the first one's steps as they are, whatever that one
+ * announced. */
+enum second_answer {
+    SECOND_ANSWER_NONE,
+    SECOND_ANSWER_WARNINGS, /* a second answer will only add warnings, so the steps can be taken meanwhile */
+    SECOND_ANSWER_DECIDES,  /* a second answer may choose another toolkit, and takes the first one's place */
+    SECOND_ANSWER_LIBCUDA,  /* likewise another libcuda; a container whose inspection runs out of time is refused */
+    SECOND_ANSWER_ENFORCES, /* likewise, and it may refuse; without a second answer the container is refused */
 };
 
 struct answer_header {
     uint32_t finding_count, step_count;
-    uint32_t sequel;
+    uint32_t second_answer;
     /* For `check` to show. */
     uint32_t outcome;
     answer_text code;     /* what was found of the image's GPU code, in words */

@@ -16,9 +16,9 @@ void fuzz_visible(struct bytes input)
         device->uuid = device->gfx ? format("abc%u", device->index) : format("GPU-123%u", device->index);
 
     struct inspection inspection = {.env = split(input.data, "\n")};
-    struct component cuda = {"program", "/a", .placing = {"/a", "/a", "a", .use = USE_SURE}, BUILD_CUDA,
+    struct component cuda = {"program", "/a", .membership = {"/a", "/a", "a", .use = USE_SURE}, BUILD_CUDA,
                              .kernels.real = true};
-    struct component rocm = {"program", "/b", .placing = {"/b", "/b", "b", .use = USE_SURE}, BUILD_ROCM,
+    struct component rocm = {"program", "/b", .membership = {"/b", "/b", "b", .use = USE_SURE}, BUILD_ROCM,
                              .amd.present = true};
     PUSH(cuda.kernels.targets, {90, .real = true});
     offload_add_target("gfx1030", &rocm.amd);

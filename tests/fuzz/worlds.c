@@ -206,7 +206,7 @@ struct start *world_start(const struct container *container, const struct settin
     const struct situation situation = {&start->request, host,
                                         &(struct image){.library_dir = "/usr/lib", .has_proc_driver = true}};
     const struct verdict verdict = verdict_reach(&situation, &start->grant);
-    start->answer = answer_write(&verdict, NULL, plan_make(&situation, &verdict), SEQUEL_NONE);
+    start->answer = answer_write(&verdict, NULL, plan_make(&situation, &verdict), SECOND_ANSWER_NONE);
     /* Root must accept whatever an honest child says. */
     EXPECT(answer_validate(start->answer, &start->grant, &start->judgement, &(struct error){0}));
     return start;

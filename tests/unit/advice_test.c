@@ -140,7 +140,7 @@ static struct inspection inspection_of(const struct world *world)
     const bool framework = !equal(build->kind, "program"), rocm = starts_with(build->targets, "gfx");
     struct component component = {build->kind,
                                   "/it",
-                                  .placing = {"/it", "/it", "it", framework ? build->kind : NULL, .use = USE_SURE},
+                                  .membership = {"/it", "/it", "it", framework ? build->kind : NULL, .use = USE_SURE},
                                   .build = rocm ? BUILD_ROCM : BUILD_CUDA,
                                   .cuda = build->cuda,
                                   .amd.present = rocm};

@@ -229,10 +229,10 @@ void binary_add_need(const struct reading *reading, const char *soname, struct c
 }
 
 static struct component component_of(const struct reading *reading, const struct loaded *file, const char *kind,
-                                     struct placing placing)
+                                     struct membership membership)
 {
     const struct gpu_library *library = gpu_library_named(path_name(file->name));
-    struct component component = {kind, file->path, .placing = placing, .vendors = library != NULL};
+    struct component component = {kind, file->path, .membership = membership, .vendors = library != NULL};
     if (library)
         note_version(library, path_name(file->name), &component);
     add_needs(reading->process, &file->binary->object, &component);
@@ -265,29 +265,29 @@ static void note_stub(const struct process *process, size_t first, struct compon
 static void add_vendor_libraries(const struct reading *reading, size_t first, size_t head)
 {
     struct components *components = &reading->inspection->components;
-    struct placing placing = components->items[head].placing;
+    struct membership membership = components->items[head].membership;
     bool near_ok = false;
-    placing.reach = REACH_POSSIBLE;
+    membership.reach = REACH_POSSIBLE;
     for (size_t i = head; i < components->count; i++)
-        placing.late |= component_has_code(&components->items[i]) || reading->python;
+        membership.late |= component_has_code(&components->items[i]) || reading->python;
     for (size_t place = first; place < reading->process->loaded.count; place++) {
         const struct loaded *file = &reading->process->loaded.items[place];
         const struct gpu_library *library = file->binary ? gpu_library_named(path_name(file->name)) : NULL;
         if (!library)
             continue;
-        if (library->essential && (reading->scan || !placing.late) &&
+        if (library->essential && (reading->scan || !membership.late) &&
             !equal(file->path, components->items[head].path)) {
-            const struct component component = component_of(reading, file, "library", placing);
+            const struct component component = component_of(reading, file, "library", membership);
             if (component_has_code(&component))
                 PUSH(*components, component);
         }
         if (equal(library->stem, "librocblas") && !reading->goal->skip_rocm) {
-            struct component tensile = {"tensile", .placing = placing, .build = BUILD_ROCM, .vendors = true};
+            struct component tensile = {"tensile", .membership = membership, .build = BUILD_ROCM, .vendors = true};
             tensile.path = rocblas_read(file->path, reading->entry, &tensile.amd);
             PUSH(*components, tensile);
         }
         if ((equal(library->stem, "libnccl") || equal(library->stem, "librccl")) &&
-            (placing.use != USE_UNSEEN || placing.warns))
+            (membership.use != USE_UNSEEN || membership.warns))
             reading->inspection->shares_memory = library->vendor == VENDOR_NVIDIA ? "NCCL" : "RCCL";
     }
     EACH (file, reading->process->loaded)
@@ -317,7 +317,7 @@ static struct component *owner_of(const struct reading *reading, size_t place, s
     return &components.items[head];
 }
 
-static void add_own_files(const struct reading *reading, size_t first, const char *kind, struct placing placing)
+static void add_own_files(const struct reading *reading, size_t first, const char *kind, struct membership membership)
 {
     for (size_t place = first; place < reading->process->loaded.count; place++) {
         const struct loaded *file = &reading->process->loaded.items[place];
@@ -325,13 +325,13 @@ static void add_own_files(const struct reading *reading, size_t first, const cha
         if (!file->binary || (!root && gpu_library_named(file->name)) ||
             !(object_uses_gpu(&file->binary->object) || (root && equal(kind, "extension"))))
             continue;
-        struct component component = component_of(reading, file, root ? kind : "library", placing);
-        component.placing.reach = root ? placing.reach : REACH_POSSIBLE;
+        struct component component = component_of(reading, file, root ? kind : "library", membership);
+        component.membership.reach = root ? membership.reach : REACH_POSSIBLE;
         PUSH(reading->inspection->components, component);
     }
 }
 
-size_t binary_add_variant(const struct reading *outer, const char *path, const char *kind, struct placing placing)
+size_t binary_add_variant(const struct reading *outer, const char *path, const char *kind, struct membership membership)
 {
     struct process process = process_fork(outer->process);
     struct reading reading = *outer;
@@ -339,7 +339,7 @@ size_t binary_add_variant(const struct reading *outer, const char *path, const c
     const size_t first = process.loaded.count, head = components->count;
     reading.process = &process;
     process_load(&process, path);
-    add_own_files(&reading, first, kind, placing);
+    add_own_files(&reading, first, kind, membership);
     for (size_t place = first; components->count > head && place < process.loaded.count; place++)
         add_faults(&reading, place, place == first && equal(kind, "extension"), owner_of(&reading, place, head));
     if (components->count > head)

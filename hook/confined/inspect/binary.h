@@ -39,4 +39,5 @@ void binary_add_framework(const struct reading *reading, size_t first, struct co
 
 /* Loads a file into a copy of the process, and adds it and its libraries to the inspection as one variant, as far as
  * they have to do with a GPU. The file itself is of that kind. Gives the number of components. */
-size_t binary_add_variant(const struct reading *outer, const char *path, const char *kind, struct placing placing);
+size_t binary_add_variant(const struct reading *outer, const char *path, const char *kind,
+                          struct membership membership);

@@ -102,11 +102,12 @@ static void read_triton(const struct reading *reading, const struct imports *imp
     const struct component *torch = frameworks_found(reading->inspection, "torch", reading->python);
     const char *marker = python_find(reading->python, "triton/__init__.py");
     component.kind = "triton";
-    component.placing.base = torch ? torch->placing.part : NULL;
+    component.membership.base = torch ? torch->membership.part : NULL;
     component.build = torch && torch->build == BUILD_ROCM ? BUILD_ROCM : BUILD_CUDA;
     component_add_note(&component, NOTE_LACKS, triton_lack(reading));
     if (!marker)
-        component.unread = format("whether %s can do without Triton, which is not installed", component.placing.name);
+        component.unread =
+            format("whether %s can do without Triton, which is not installed", component.membership.name);
     else if (component.build == BUILD_CUDA)
         add_triton_compilers(reading, path_parent(marker), &component);
     else if (!is_directory(path_join(path_parent(marker), "backends/amd")))
@@ -193,7 +194,7 @@ static void read_pyopencl(const struct reading *reading, const struct imports *i
 {
     (void)imports;
     const char *module = package_module(component.path, "_cl.");
-    if (!module || !loaded_code_inspect(reading, module, component.placing))
+    if (!module || !loaded_code_inspect(reading, module, component.membership))
         PUSH(reading->inspection->gaps, {"the kernels of PyOpenCL, whose module cannot be read"});
 }
 
@@ -209,7 +210,7 @@ static void read_lightgbm(const struct reading *reading, const struct imports *i
     const char *library = first_found(places);
     const struct binary *binary = library ? binary_at(reading->process->binaries, library) : NULL;
     if (binary && !object_uses_gpu(&binary->object))
-        loaded_code_inspect(reading, library, component.placing);
+        loaded_code_inspect(reading, library, component.membership);
 }
 
 /* OpenMM loads a plug-in for each platform, and takes the fastest that works unless the program names one. */
@@ -231,16 +232,16 @@ static void read_openmm(const struct reading *reading, const struct imports *imp
     EACH_IN_ARRAY (platform, platforms) {
         const char *path = format("%s/libOpenMM%s.so", or_else(folder, component.path), *platform);
         struct binary *binary = binary_at(reading->process->binaries, path);
-        component.placing.variant = path;
+        component.membership.variant = path;
         if (!binary)
             continue;
         binary->visited = true;
         if (chooses && !imports_say(imports, format("'%s'|\"%s\"", *platform, *platform)))
             continue;
         if (object_uses_gpu(&binary->object))
-            binary_add_variant(reading, path, "library", component.placing);
+            binary_add_variant(reading, path, "library", component.membership);
         else
-            loaded_code_inspect(reading, path, component.placing);
+            loaded_code_inspect(reading, path, component.membership);
     }
     if (reading->inspection->components.count == first)
         PUSH(reading->inspection->gaps, {"OpenMM's plug-in for a GPU, which was not found"});
@@ -252,7 +253,7 @@ static void read_warp(const struct reading *reading, const struct imports *impor
 {
     (void)imports;
     EACH (library, reading->inspection->components) {
-        if (!equal(library->placing.package, component.placing.package) || !library->compilers.count)
+        if (!equal(library->membership.package, component.membership.package) || !library->compilers.count)
             continue;
         library->compilers.items->output = OUTPUT_CUBIN;
         library->compilers.items->newer = NEWER_GETS_PTX;
@@ -280,25 +281,25 @@ static const struct compiling_package {
     {"openmm", "OpenMM", "openmm simtk.openmm", NULL, read_openmm, .late = true},
 };
 
-static struct component component_at(const struct reading *reading, const char *kind, struct placing placing)
+static struct component component_at(const struct reading *reading, const char *kind, struct membership membership)
 {
-    struct component component = {.kind = kind, .path = placing.part, .placing = placing, .build = BUILD_CUDA};
-    component.placing.part = component.placing.variant = format("%s, as it compiles", placing.part);
+    struct component component = {.kind = kind, .path = membership.part, .membership = membership, .build = BUILD_CUDA};
+    component.membership.part = component.membership.variant = format("%s, as it compiles", membership.part);
     component.unsettled = reading->entry->unsettled;
     return component;
 }
 
-void compilers_inspect(const struct reading *reading, struct placing placing)
+void compilers_inspect(const struct reading *reading, struct membership membership)
 {
-    const struct known_package *known = known_package(placing.package);
-    const bool flashinfer = equal(placing.package, "flashinfer");
+    const struct known_package *known = known_package(membership.package);
+    const bool flashinfer = equal(membership.package, "flashinfer");
     if (!(flashinfer || (known && known->needs_triton)) ||
-        !python_find(reading->python, path_join(placing.package, "__init__.py")))
+        !python_find(reading->python, path_join(membership.package, "__init__.py")))
         return;
     if (flashinfer)
-        read_flashinfer(reading, component_at(reading, "flashinfer", placing));
+        read_flashinfer(reading, component_at(reading, "flashinfer", membership));
     else
-        read_triton(reading, NULL, component_at(reading, "triton", placing));
+        read_triton(reading, NULL, component_at(reading, "triton", membership));
 }
 
 static enum use use_of(const struct compiling_package *package, const struct environment *environment)
@@ -324,7 +325,7 @@ static enum use use_of(const struct compiling_package *package, const struct env
 static void settle_loaders(struct inspection *inspection, const char *module)
 {
     EACH (component, inspection->components)
-        if (component->loads_kernels && equal(component->placing.package, module) &&
+        if (component->loads_kernels && equal(component->membership.package, module) &&
             equal(component->kind, "extension"))
             component->unread = NULL;
 }
@@ -335,8 +336,8 @@ static void add_ptx_files(const struct reading *reading, const struct imports *i
     const char *key = format("%s, its PTX", source);
     struct component component = {.kind = "ptx", .path = source, .build = BUILD_CUDA};
     bool found = false;
-    component.placing = (struct placing){key, key, format("the PTX that %s names", path_name(source)),
-                                         .use = USE_POSSIBLE, .late = true};
+    component.membership = (struct membership){key, key, format("the PTX that %s names", path_name(source)),
+                                               .use = USE_POSSIBLE, .late = true};
     EACH (text, imports->texts)
         found |= strstr(*text, ".ptx") && loaded_code_add_files(reading->entry, *text, path_parent(source), &component);
     if (!found)
@@ -353,9 +354,9 @@ void compilers_inspect_imported(const struct reading *reading, const struct envi
         const char *folder = use != USE_UNSEEN ? python_find(reading->python, package->module) : NULL;
         if (!folder || equal(folder, last))
             continue;
-        const struct placing placing = {folder,          folder,     package->title,
-                                        package->module, .use = use, .late = package->late};
-        package->read(reading, &environment->imports, component_at(reading, package->module, placing));
+        const struct membership membership = {folder,          folder,     package->title,
+                                              package->module, .use = use, .late = package->late};
+        package->read(reading, &environment->imports, component_at(reading, package->module, membership));
         settle_loaders(reading->inspection, package->module);
         last = folder;
     }

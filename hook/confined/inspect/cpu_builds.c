@@ -102,12 +102,12 @@ static void add_build(const struct finder *finder, struct cpu_build build)
 {
     const char *key = format("%s's package %s", or_else(build.manager, "Python"), build.name);
     for (size_t i = finder->first; i < finder->components->count; i++)
-        if (equal(finder->components->items[i].placing.part, key))
+        if (equal(finder->components->items[i].membership.part, key))
             return;
     const bool sure = build.needed && !finder->unsettled;
     struct component component = {
         "package", build.path, .build = BUILD_CPU,
-        .placing = {key, key, build.name, .use = sure ? USE_SURE : USE_POSSIBLE, .late = true}};
+        .membership = {key, key, build.name, .use = sure ? USE_SURE : USE_POSSIBLE, .late = true}};
     component_add_note(&component, NOTE_MANAGER, build.manager);
     component_add_note(&component, NOTE_EVIDENCE, build.evidence);
     component_add_note(&component, NOTE_NPM_PROJECT, build.project);
@@ -236,8 +236,8 @@ static void add_npm_builds(const struct finder *finder, const struct node_applic
 static bool has_other_purpose(const struct inspection *inspection)
 {
     EACH (component, inspection->components) {
-        const struct placing *placing = &component->placing;
-        if (placing->use == USE_UNSEEN && (placing->excuse || component->vendors))
+        const struct membership *membership = &component->membership;
+        if (membership->use == USE_UNSEEN && (membership->excuse || component->vendors))
             continue;
         if (component_is_for_gpu(component) || component_has_code(component) || component->loads_kernels ||
             component->build == BUILD_CPU)

@@ -122,18 +122,18 @@ static void add_file(const struct reading *outer, const struct trail *trail, con
     struct components *components = &reading.inspection->components;
     const struct object *object = &binary_at(reading.process->binaries, path)->object;
     const bool used = is_used(trail, path);
-    struct placing placing = {variant_key(path), path, path_name(path), .use = used ? USE_POSSIBLE : USE_UNSEEN};
-    placing.unreached = unreached;
+    struct membership membership = {variant_key(path), path, path_name(path), .use = used ? USE_POSSIBLE : USE_UNSEEN};
+    membership.unreached = unreached;
     /* An extension of PyTorch's is loaded into the process that has imported PyTorch. */
     if (trail->torch && !object->program && object_uses_torch(object))
         reading.process = trail->torch;
     const size_t first = components->count;
     bool has_code = object->program || used;
-    binary_add_variant(&reading, path, object->program ? "program" : "library", placing);
+    binary_add_variant(&reading, path, object->program ? "program" : "library", membership);
     for (size_t i = first; i < components->count; i++)
         has_code = has_code || component_has_code(&components->items[i]) || components->items[i].loads_kernels;
     for (size_t i = first; i < components->count && !has_code; i++)
-        components->items[i].placing.excuse = EXCUSE_NO_KERNELS;
+        components->items[i].membership.excuse = EXCUSE_NO_KERNELS;
 }
 
 /* What another file links is judged as a part of that one. The second pass is for files that link each other. */
@@ -190,13 +190,13 @@ static void inspect_files(const struct reading *reading, const struct trail *tra
 static void inspect_vendor_libraries(const struct reading *reading)
 {
     EACH (component, reading->inspection->components)
-        if (!component->placing.excuse && component->build != BUILD_UNKNOWN)
+        if (!component->membership.excuse && component->build != BUILD_UNKNOWN)
             return;
     EACH (path, reading->scan->files) {
         const struct gpu_library *library = gpu_library_named(path_name(*path));
         const struct binary *binary = binary_at(reading->process->binaries, *path);
         if (library && library->essential && binary && !binary->visited && !scan_is_overdue(reading->scan))
-            binary_add_variant(reading, *path, "library", (struct placing){library->stem, *path, library->stem});
+            binary_add_variant(reading, *path, "library", (struct membership){library->stem, *path, library->stem});
     }
 }
 
@@ -214,8 +214,8 @@ void elsewhere_inspect(const struct reading *reading, const struct trail *trail)
     if (!trail->accounted)
         inspect_vendor_libraries(reading);
     for (size_t i = first; i < inspection->components.count; i++) {
-        inspection->components.items[i].placing.late = true;
-        inspection->components.items[i].placing.reach = REACH_POSSIBLE;
+        inspection->components.items[i].membership.late = true;
+        inspection->components.items[i].membership.reach = REACH_POSSIBLE;
     }
     if (scan_is_overdue(reading->scan))
         PUSH(inspection->gaps, {"the files that there was no time left to read", .hides_code = true});

@@ -39,7 +39,8 @@ static bool is_reached(const struct environment *environment, const char *module
 }
 
 /* Sets the use from pip's records, or names the package to which they show no way. */
-static void place_by_records(struct environment *environment, const char *module, bool whole, struct placing *placing)
+static void place_by_records(struct environment *environment, const char *module, bool whole,
+                             struct membership *membership)
 {
     const struct installation *records = environment_records(environment, whole);
     const struct known_package *known = known_package(module);
@@ -50,29 +51,29 @@ static void place_by_records(struct environment *environment, const char *module
     EACH (user, users)
         reached = reached || is_reached(environment, *user);
     if (reached)
-        placing->use = USE_POSSIBLE;
+        membership->use = USE_POSSIBLE;
     else if (owner && records->complete)
-        placing->unreached = format("the Python package %s", owner->id.name);
+        membership->unreached = format("the Python package %s", owner->id.name);
 }
 
-struct placing environment_place(struct environment *environment, const char *module, bool whole)
+struct membership environment_place(struct environment *environment, const char *module, bool whole)
 {
     const struct imports *imports = &environment->imports;
     const struct known_package *known = known_package(module);
     const bool framework = known && known->framework, sure = is_among(imports->sure, module);
-    struct placing placing = {.package = module,
-                              .warns = environment->role != ROLE_OTHER,
-                              .imported = framework && is_among(imports->possible, module)};
+    struct membership membership = {.package = module,
+                                    .warns = environment->role != ROLE_OTHER,
+                                    .imported = framework && is_among(imports->possible, module)};
     if (sure)
-        placing.use = USE_SURE;
+        membership.use = USE_SURE;
     else if (is_among(imports->possible, module) || imports->interactive)
-        placing.use = USE_POSSIBLE;
+        membership.use = USE_POSSIBLE;
     else if (whole || (framework && environment->role == ROLE_RUN && !has_chosen(imports)))
-        place_by_records(environment, module, whole, &placing);
+        place_by_records(environment, module, whole, &membership);
 
     /* Where there is no script to go by, the frameworks are taken for what the Python is there for. */
-    const bool presumed = placing.use == USE_POSSIBLE || environment->role == ROLE_BESIDE || imports->absent.count;
+    const bool presumed = membership.use == USE_POSSIBLE || environment->role == ROLE_BESIDE || imports->absent.count;
     if (sure || (framework && presumed && !has_chosen(imports)))
-        placing.reach = environment->python.reach;
-    return placing;
+        membership.reach = environment->python.reach;
+    return membership;
 }

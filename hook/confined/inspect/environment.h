@@ -14,7 +14,7 @@ enum role {
 /* A framework that loads libraries from NVIDIA's wheels, which then serve whatever else its Python loads. */
 struct preloader {
     const char *module, *version, *cuda;
-    struct placing placing;
+    struct membership membership;
     const struct process *process;
 };
 
@@ -30,5 +30,5 @@ struct environment {
 };
 
 const struct installation *environment_records(struct environment *environment, bool whole);
-/* The placing of one of its packages, with the command's use of it. The keys and the name are left to the caller. */
-struct placing environment_place(struct environment *environment, const char *module, bool whole);
+/* The membership of one of its packages, with the command's use of it. The keys and the name are left to the caller. */
+struct membership environment_place(struct environment *environment, const char *module, bool whole);

@@ -36,7 +36,7 @@ struct package {
     const char *module, *path, *version;
     const char *cuda; /* where its minor matters, and its version states it */
     bool named;       /* the command's sources import it */
-    struct placing placing;
+    struct membership membership;
 };
 
 static bool is_binary_name(const char *name)
@@ -170,10 +170,10 @@ static struct package package_at(const struct site *site, const char *name)
     const char *module = package.module;
     EACH (imported, site->environment->imports.possible)
         module = belongs_to(name, *imported) ? *imported : module;
-    package.placing = environment_place(site->environment, module, site->reading.scan != NULL);
-    package.placing.package = package.module;
-    package.placing.part = package.placing.variant = package.path;
-    package.placing.name = package.version ? format("%s %s", title, package.version) : title;
+    package.membership = environment_place(site->environment, module, site->reading.scan != NULL);
+    package.membership.package = package.module;
+    package.membership.part = package.membership.variant = package.path;
+    package.membership.name = package.version ? format("%s %s", title, package.version) : title;
     return package;
 }
 
@@ -200,8 +200,8 @@ static struct strings gpu_files_of(const struct site *site, struct package *pack
             PUSH(files, *path);
     }
     const struct strings found = site->reading.scan ? scan_files_in(site->reading.scan, package->path) : files;
-    package->placing.late = !files.count;
-    package->placing.reach = files.count ? package->placing.reach : REACH_POSSIBLE;
+    package->membership.late = !files.count;
+    package->membership.reach = files.count ? package->membership.reach : REACH_POSSIBLE;
     for (size_t i = 0; site->reading.scan && i < found.count; i++)
         if (!gpu_library_named(path_name(found.items[i])))
             strings_add_once(&files, found.items[i]);
@@ -228,7 +228,8 @@ static struct strings bitsandbytes_choice(const struct site *site, const struct 
         if (!forced && starts_with(path_name(*path), format("libbitsandbytes_cuda%u", major)))
             PUSH(near, *path);
     }
-    struct component absent = {"bitsandbytes", package->path, package->version, package->placing, .cuda = torch->cuda};
+    struct component absent = {"bitsandbytes", package->path, package->version, package->membership,
+                               .cuda = torch->cuda};
     component_add_note(&absent, NOTE_LACKS, format("%s.so", wanted));
     if (!exact.count && !near.count && files.count)
         PUSH(site->reading.inspection->components, absent);
@@ -279,8 +280,8 @@ static struct strings files_with_code(const struct component *first, const struc
     struct strings files = {0};
     for (; first < end; first++) {
         if (!first->vendors && component_has_code(first)) {
-            strings_add_once(&files, first->placing.variant);
-            strings_add_once(parts, first->placing.part);
+            strings_add_once(&files, first->membership.variant);
+            strings_add_once(parts, first->membership.part);
         }
     }
     return files;
@@ -305,26 +306,26 @@ static void weigh_files(const struct site *site, const struct package *package, 
     const struct strings optional =
         several && site->reading.scan ? submodules_optional(package->path, with_code) : (struct strings){0};
     for (struct component *component = first; component < end; component++) {
-        struct placing *placing = &component->placing;
-        const char *path = placing->variant;
+        struct membership *membership = &component->membership;
+        const char *path = membership->variant;
         const bool code = strings_contain(with_code, path), asked = is_asked_for(site, package, path);
         if (is_main_module(package, path) || (code && !has_main && !several))
             continue;
-        placing->reach = REACH_POSSIBLE;
-        placing->use = placing->use == USE_SURE ? USE_POSSIBLE : placing->use;
+        membership->reach = REACH_POSSIBLE;
+        membership->use = membership->use == USE_SURE ? USE_POSSIBLE : membership->use;
         if (has_main || code)
-            placing->name = format("%s, %s", placing->name, path_name(path));
+            membership->name = format("%s, %s", membership->name, path_name(path));
         if (asked)
             continue;
         if (has_main)
-            placing->excuse = "it is an optional module beside the package's main one";
+            membership->excuse = "it is an optional module beside the package's main one";
         else if (strings_contain(optional, path))
-            placing->excuse = "its package imports it only within a `try`, and has other kernels";
+            membership->excuse = "its package imports it only within a `try`, and has other kernels";
         else if (!code && (parts.count || !(package->named || known_package(package->module))))
-            placing->excuse = EXCUSE_NO_KERNELS;
+            membership->excuse = EXCUSE_NO_KERNELS;
         else if (!code || !site->reading.scan)
-            placing->part = package->path;
-        placing->warns &= !placing->excuse;
+            membership->part = package->path;
+        membership->warns &= !membership->excuse;
     }
 }
 
@@ -341,19 +342,19 @@ static bool holds_kernels(struct binaries *binaries, struct strings files, const
 static void add_file(const struct site *site, const struct package *package, const char *path)
 {
     struct reading reading = site->reading;
-    struct placing placing = package->placing;
+    struct membership membership = package->membership;
     const struct binary *binary = binary_at(reading.process->binaries, path);
     const struct component *torch = frameworks_found(reading.inspection, "torch", reading.python);
     const struct known_package *known = known_package(package->module);
     if (torch &&
         (object_uses_torch(&binary->object) || (known && !known->without_torch) || is_main_module(package, path))) {
         reading.process = site->environment->torch;
-        placing.base = object_uses_torch(&binary->object) ? torch->placing.part : NULL;
+        membership.base = object_uses_torch(&binary->object) ? torch->membership.part : NULL;
     }
-    placing.part = variant_key(path);
-    placing.variant = path;
+    membership.part = variant_key(path);
+    membership.variant = path;
     const struct components *components = &reading.inspection->components;
-    for (size_t count = binary_add_variant(&reading, path, "extension", placing); count; count--) {
+    for (size_t count = binary_add_variant(&reading, path, "extension", membership); count; count--) {
         struct component *component = &components->items[components->count - count];
         if (!equal(component->kind, "extension"))
             continue;
@@ -372,7 +373,7 @@ static void add_package(const struct site *site, const char *name)
         return;
     struct package package = package_at(site, name);
     if (!is_binary_name(name))
-        compilers_inspect(&site->reading, package.placing);
+        compilers_inspect(&site->reading, package.membership);
     struct strings all = gpu_files_of(site, &package), files = {0};
     EACH (path, all)
         if (binary_at(binaries, *path) && !binary_at(binaries, *path)->visited &&
@@ -399,7 +400,7 @@ static void add_package(const struct site *site, const char *name)
     }
     if (passed && site->reading.scan)
         PUSH(site->reading.inspection->excused,
-             format("files of %s that are for another Python or another CUDA: %zu", package.placing.name, passed));
+             format("files of %s that are for another Python or another CUDA: %zu", package.membership.name, passed));
 }
 
 static void inspect_site(struct site *site, bool own_folder)

@@ -65,7 +65,7 @@ static bool read_driver(const struct loaded *file, const char **driver)
     return nvenc;
 }
 
-void ffmpeg_inspect(const struct reading *reading, struct placing placing)
+void ffmpeg_inspect(const struct reading *reading, struct membership membership)
 {
     const char *use = ffmpeg_use(reading->entry), *driver;
     const struct loaded *codec = NULL;
@@ -75,11 +75,12 @@ void ffmpeg_inspect(const struct reading *reading, struct placing placing)
     const bool wanted = use || reading->scan || (reading->entry->options.capabilities & CAN_VIDEO);
     if (!codec || !wanted || !read_driver(codec, &driver))
         return;
-    struct component component = {"ffmpeg", codec->path, .placing = placing};
-    component.placing.part = component.placing.variant = format("%s, its NVENC for %s", placing.part, or_else(use, ""));
+    struct component component = {"ffmpeg", codec->path, .membership = membership};
+    component.membership.part = component.membership.variant =
+        format("%s, its NVENC for %s", membership.part, or_else(use, ""));
     if (!use) {
-        component.placing.use = placing.use == USE_SURE ? USE_POSSIBLE : placing.use;
-        component.placing.reach = REACH_POSSIBLE;
+        component.membership.use = membership.use == USE_SURE ? USE_POSSIBLE : membership.use;
+        component.membership.reach = REACH_POSSIBLE;
     }
     component_add_note(&component, NOTE_NVENC_DRIVER, driver);
     component_add_note(&component, NOTE_VIDEO_USE, use);

@@ -41,8 +41,8 @@ static void add_framework(const struct reading *outer, struct environment *envir
                           const struct known_package *known, const char *folder)
 {
     struct component component = {known->module, folder,
-                                  .placing = environment_place(environment, known->module, outer->scan != NULL)};
-    component.placing.part = component.placing.variant = folder;
+                                  .membership = environment_place(environment, known->module, outer->scan != NULL)};
+    component.membership.part = component.membership.variant = folder;
     struct reading reading = *outer;
     reading.site = path_parent(folder);
     reading.process = allocate(1, sizeof *reading.process);
@@ -56,14 +56,14 @@ static void add_framework(const struct reading *outer, struct environment *envir
             reader->read(&reading, &component);
     if (!component.version)
         component.version = python_version_of(reading.site, known->module);
-    component.placing.name = component.version ? format("%s %s", known->title, component.version) : known->title;
+    component.membership.name = component.version ? format("%s %s", known->title, component.version) : known->title;
     if (environment->role != ROLE_OTHER || component.build >= BUILD_ROCM)
         binary_add_framework(&reading, first, component);
     if (equal(known->module, "torch"))
         environment->torch = reading.process;
     if (reading.process->loads_wheels && component.build >= BUILD_ROCM)
         PUSH(environment->preloaders,
-             {known->module, component.version, component.cuda, component.placing, reading.process});
+             {known->module, component.version, component.cuda, component.membership, reading.process});
     reading.process->loads_wheels = false;
 }
 

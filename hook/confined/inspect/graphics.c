@@ -98,7 +98,7 @@ static const char *match_variable(const char *pattern, const struct entry *entry
 static bool has_other_gpu_code(const struct inspection *inspection)
 {
     EACH (component, inspection->components)
-        if (component->build >= BUILD_ROCM && component->placing.use != USE_UNSEEN)
+        if (component->build >= BUILD_ROCM && component->membership.use != USE_UNSEEN)
             return true;
     return false;
 }

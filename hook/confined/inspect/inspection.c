@@ -41,16 +41,17 @@ void inspection_arrange(struct inspection *inspection)
     LIST(struct ranked) order = {0};
     void *parts = NULL, *variants = NULL;
     EACH (component, inspection->components)
-        PUSH(order,
-             {first_with(&parts, component->placing.part, component),
-              first_with(&variants, format("%s\n%s", component->placing.part, component->placing.variant), component),
-              component});
+        PUSH(order, {first_with(&parts, component->membership.part, component),
+                     first_with(&variants, format("%s\n%s", component->membership.part, component->membership.variant),
+                                component),
+                     component});
     if (order.count)
         qsort(order.items, order.count, sizeof *order.items, compare_ranks);
     inspection->components = (struct components){0};
     EACH (ranked, order) {
-        const struct placing *placing = &ranked->component->placing;
-        struct components *list = placing->excuse && !placing->warns ? &inspection->elsewhere : &inspection->components;
+        const struct membership *membership = &ranked->component->membership;
+        struct components *list =
+            membership->excuse && !membership->warns ? &inspection->elsewhere : &inspection->components;
         PUSH(*list, *ranked->component);
     }
 }
@@ -145,12 +146,12 @@ static json_t *component_to_json(const struct component *component)
     json_t *object = json_pack(
         "{s:s, s:o, s:s?, s:s, s:s, s:s?, s:b, s:o, s:o, s:o, s:o, s:o, s:n, s:n, s:n}", "kind", component->kind,
         "path", json_from_text(component->path), "version", component->version, "reach",
-        reach_names[component->placing.reach], "build", build_names[component->build], "cuda", component->cuda,
+        reach_names[component->membership.reach], "build", build_names[component->build], "cuda", component->cuda,
         "cuda_from_ptx", component->cuda_from_ptx, "kernels", kernels_to_json(&component->kernels), "needs",
         json_from_strings(component->needs), "missing", json_from_strings(component->missing), "cudnn", cudnn, "rivals",
         json_from_strings(component->rivals), NOTE_THEANO_DEVICE, NOTE_TORCH_CUDA_HOME, NOTE_TORCH_NVCC);
-    json_object_set_new(object, "part", json_from_text(component->placing.name));
-    json_object_set_new(object, "excuse", json_from_text(component->placing.excuse));
+    json_object_set_new(object, "part", json_from_text(component->membership.name));
+    json_object_set_new(object, "excuse", json_from_text(component->membership.excuse));
     json_object_set_new(object, "rocm", amd_to_json(&component->amd));
     json_object_set_new(object, "faults", faults_to_json(component->faults));
     json_object_set_new(object, "compilers", compilers_to_json(component));

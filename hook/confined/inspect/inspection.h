@@ -123,7 +123,7 @@ struct note {
 
 /* Where a component belongs. A part of the image, such as a package or a back end, runs if one of its variants does,
  * and a variant runs if all its components do. */
-struct placing {
+struct membership {
     const char *part, *variant; /* keys; never NULL */
     const char *name;           /* of the part, for people; never NULL */
     const char *package;        /* the Python module that it belongs to */
@@ -144,7 +144,7 @@ struct component {
     const char *kind; /* a framework's module, "extension", "program", "library" and so on; never NULL */
     const char *path; /* never NULL */
     const char *version;
-    struct placing placing;
+    struct membership membership;
     enum build build;
     const char *cuda;   /* what it was built with: "12.9", or only "12" */
     bool cuda_from_ptx; /* deduced from its PTX, for want of a better sign */

@@ -136,7 +136,7 @@ static bool inspect_program(const struct reading *reading)
         const struct component *component = &components->items[i];
         const bool code = component_has_code(component) || !has_word("program library", component->kind);
         any = any || code;
-        own = own || (code && !component->vendors && component->placing.use != USE_UNSEEN);
+        own = own || (code && !component->vendors && component->membership.use != USE_UNSEEN);
     }
     const bool for_gpu = trail_reaches_gpu(reading->inspection, first);
     if (for_gpu && !any && !components->items[first].unread)
@@ -181,7 +181,7 @@ static void add_obstacle(struct inspection *inspection, const struct obstacle *o
 {
     const char *key = format("the start of %s", path_name(obstacle->path));
     struct component component = {"command", obstacle->path,
-                                  .placing = {key, key, key, .use = obstacle->sure ? USE_SURE : USE_POSSIBLE},
+                                  .membership = {key, key, key, .use = obstacle->sure ? USE_SURE : USE_POSSIBLE},
                                   .unsettled = obstacle->unsettled, .searched = obstacle->searched};
     component_add_note(&component, NOTE_COPY, obstacle->copy);
     component_add_note(&component, NOTE_LACKS, or_else(obstacle->construct, obstacle->interpreter));
@@ -196,7 +196,7 @@ static void inspect_server(const struct reading *base, const struct entry *main)
     if (!(base->scan || (main->options.capabilities & CAN_VIDEO)) || inspection_find(base->inspection, "ffmpeg"))
         return;
     EACH (component, base->inspection->components)
-        if (component_is_for_gpu(component) && !component->placing.excuse)
+        if (component_is_for_gpu(component) && !component->membership.excuse)
             return;
     struct entry entry = *main;
     entry.program = ffmpeg_of_server(main);
@@ -204,7 +204,7 @@ static void inspect_server(const struct reading *base, const struct entry *main)
     struct reading reading = reading_for(base, &entry);
     reading.process->has_program = true;
     if (entry.program && process_load(reading.process, entry.program))
-        ffmpeg_inspect(&reading, (struct placing){entry.program, entry.program, "ffmpeg", .use = USE_POSSIBLE});
+        ffmpeg_inspect(&reading, (struct membership){entry.program, entry.program, "ffmpeg", .use = USE_POSSIBLE});
 }
 
 static void tell_coverage(const struct command *command, const struct scan *scan, const struct image_options *options,
@@ -320,7 +320,7 @@ bool inspect_file(int fd, const char *path, struct inspection *inspection, struc
     if (!binary && !text.ptx.real)
         return fail(error, "it is not an ELF program or library, nor a fat binary");
     struct component component = {object.soname ? "library" : "program", path,
-                                  .placing = {path, path, path_name(path), .use = USE_SURE, .reach = REACH_ENTRY},
+                                  .membership = {path, path, path_name(path), .use = USE_SURE, .reach = REACH_ENTRY},
                                   .unread = object.damaged ? "the parts of the file that are damaged" : NULL};
     EACH (soname, object.needed)
         binary_note_need(*soname, &component);

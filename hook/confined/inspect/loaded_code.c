@@ -178,8 +178,8 @@ static void add_opencl(const struct reading *reading, const struct loaded *file,
     bool has_loader = literals_have(literals, "OpenCL/vendors");
     component->kind = "opencl";
     /* Many programs can use OpenCL and do without, or only list its devices. */
-    if (file->binary->object.program && component->placing.use == USE_SURE)
-        component->placing.use = USE_POSSIBLE;
+    if (file->binary->object.program && component->membership.use == USE_SURE)
+        component->membership.use = USE_POSSIBLE;
     const char *named = has_loader ? NULL : find_named(reading, file, literals, "libOpenCL.so");
     if (named && !process_find(reading->process, "libOpenCL.so.1"))
         binary_load(reading, named, component);
@@ -194,7 +194,7 @@ static void add_opencl(const struct reading *reading, const struct loaded *file,
     read_icds(reading->entry, &loader, &component->opencl);
 }
 
-static bool inspect_file(const struct reading *outer, const char *path, struct placing placing, bool only_ptx)
+static bool inspect_file(const struct reading *outer, const char *path, struct membership membership, bool only_ptx)
 {
     struct binary *binary = binary_at(outer->process->binaries, path);
     if (!binary)
@@ -208,11 +208,11 @@ static bool inspect_file(const struct reading *outer, const char *path, struct p
     struct process process = process_fork(outer->process);
     struct reading reading = *outer;
     reading.process = &process;
-    placing.reach = REACH_POSSIBLE;
-    placing.late = true;
+    membership.reach = REACH_POSSIBLE;
+    membership.late = true;
     struct component component = {.kind = binary->object.program ? "program" : "library",
                                   .path = path,
-                                  .placing = placing,
+                                  .membership = membership,
                                   .unsettled = process.search->unsettled};
     binary_load(&reading, path, &component);
     struct loaded file = {.path = path, .binary = binary};
@@ -231,18 +231,18 @@ static bool inspect_file(const struct reading *outer, const char *path, struct p
     return true;
 }
 
-bool loaded_code_inspect(const struct reading *outer, const char *path, struct placing placing)
+bool loaded_code_inspect(const struct reading *outer, const char *path, struct membership membership)
 {
-    return inspect_file(outer, path, placing, false);
+    return inspect_file(outer, path, membership, false);
 }
 
 /* Many libraries can use a GPU and seldom do, such as OpenCV's. So one that is not named for the program
  * counts only if it holds PTX, and lies outside the folders that all programs share. */
-void loaded_code_inspect_program(const struct reading *reading, struct placing placing)
+void loaded_code_inspect_program(const struct reading *reading, struct membership membership)
 {
     const char *program = reading->entry->program, *own = format("lib%s.", path_name(program));
-    placing.part = placing.variant = format("%s, as it runs", placing.part);
-    if (inspect_file(reading, program, placing, false))
+    membership.part = membership.variant = format("%s, as it runs", membership.part);
+    if (inspect_file(reading, program, membership, false))
         return;
     EACH (library, reading->process->loaded) {
         if (!library->binary || library->parent == NO_PARENT)
@@ -251,6 +251,6 @@ void loaded_code_inspect_program(const struct reading *reading, struct placing p
                             path_within(library->path, "/usr/lib64") || path_within(library->path, "/lib64");
         const bool direct = reading->process->loaded.items[library->parent].parent == NO_PARENT;
         if (starts_with(library->name, own) || (direct && !shared))
-            inspect_file(reading, library->path, placing, !starts_with(library->name, own));
+            inspect_file(reading, library->path, membership, !starts_with(library->name, own));
     }
 }

@@ -54,7 +54,7 @@ static void inspect_entry(const struct reading *reading, const struct entry *ent
 static bool has_gpu_code(const struct inspection *inspection, const struct entry *entry)
 {
     EACH (component, inspection->components)
-        if (component->build == BUILD_CUDA && (entry->python || equal(component->placing.variant, entry->program)))
+        if (component->build == BUILD_CUDA && (entry->python || equal(component->membership.variant, entry->program)))
             return true;
     return false;
 }

@@ -34,7 +34,7 @@ static void add_import(const struct reading *reading, const struct environment *
     const struct entry *entry = reading->entry;
     const struct imports *imports = &environment->imports;
     const char *key = format("the import of %s", module);
-    struct component component = {"import", import->source, .placing = {key, key, key, .use = USE_SURE}};
+    struct component component = {"import", import->source, .membership = {key, key, key, .use = USE_SURE}};
     component.unsettled = unmet.doubtful || entry->unsettled || entry->synced || imports->cut_short ||
                           imports_change_path(imports) || is_in_project(entry, import, module);
     EACH (folder, environment->python.sites)

@@ -65,7 +65,7 @@ static bool is_ggml(const char *path)
 }
 
 /* A program puts a back end's folder on the library path before it loads it, as Ollama does for its runners. */
-static size_t add_back_end(const struct reading *outer, const char *path, struct placing placing)
+static size_t add_back_end(const struct reading *outer, const char *path, struct membership membership)
 {
     struct process process = *outer->process;
     struct reading reading = *outer;
@@ -76,8 +76,8 @@ static size_t add_back_end(const struct reading *outer, const char *path, struct
     PUSH(process.added, path_parent(path));
     PUSH(process.added, path_parent(path_parent(path)));
     reading.process = &process;
-    placing.variant = path;
-    return binary_add_variant(&reading, path, "library", placing);
+    membership.variant = path;
+    return binary_add_variant(&reading, path, "library", membership);
 }
 
 /* It links ggml, or ggml lies in a folder that is named for the program. */
@@ -93,35 +93,35 @@ static bool loads_ggml(const struct reading *reading, struct strings files, cons
 }
 
 /* Gives whether the program has ggml's back ends at all. With none for a GPU, it is a CPU-only build. */
-static bool add_ggml(const struct reading *reading, struct strings files, struct placing placing, bool has_code)
+static bool add_ggml(const struct reading *reading, struct strings files, struct membership membership, bool has_code)
 {
     struct components *components = &reading->inspection->components;
-    const char *program = placing.variant;
-    const char *only = equal(placing.name, "ollama") ? entry_variable(reading->entry, "OLLAMA_LLM_LIBRARY") : NULL;
+    const char *program = membership.variant;
+    const char *only = equal(membership.name, "ollama") ? entry_variable(reading->entry, "OLLAMA_LLM_LIBRARY") : NULL;
     bool any = false;
     EACH (library, reading->process->loaded)
         if (library->binary && is_ggml(library->path))
             strings_add_once(&files, library->path);
     /* Back ends that merely lie beside a program are not shown to be its own. */
-    if (!loads_ggml(reading, files, placing.name)) {
-        placing.use = USE_UNSEEN;
-        placing.warns = true;
+    if (!loads_ggml(reading, files, membership.name)) {
+        membership.use = USE_UNSEEN;
+        membership.warns = true;
     }
-    placing.part = format("%s, its back ends", program);
-    placing.loader = placing.name;
-    placing.reach = REACH_POSSIBLE;
+    membership.part = format("%s, its back ends", program);
+    membership.loader = membership.name;
+    membership.reach = REACH_POSSIBLE;
     EACH (path, files) {
         any = any || is_ggml(*path);
         if (!is_ggml(*path) || (only && !equal(path_name(path_parent(*path)), only)))
             continue;
-        has_code |= add_back_end(reading, *path, placing) > 0;
-        placing.variant = *path;
+        has_code |= add_back_end(reading, *path, membership) > 0;
+        membership.variant = *path;
         if (has_word(other_back_ends, copy_part(path_name(*path), strcspn(path_name(*path), ".") + strlen(".so")))) {
-            PUSH(*components, {"vulkan", *path, .placing = placing});
+            PUSH(*components, {"vulkan", *path, .membership = membership});
             has_code = true;
         }
     }
-    struct component none = {only ? "ollama" : "program", program, .placing = placing,
+    struct component none = {only ? "ollama" : "program", program, .membership = membership,
                              .build = only ? BUILD_UNKNOWN : BUILD_CPU};
     component_add_note(&none, NOTE_CHOICE, only);
     if (any && !has_code)
@@ -130,16 +130,17 @@ static bool add_ggml(const struct reading *reading, struct strings files, struct
 }
 
 /* A program with no GPU code is added only if it cannot be read or would not load. */
-static void check_loading(const struct reading *outer, struct placing placing)
+static void check_loading(const struct reading *outer, struct membership membership)
 {
-    const char *program = placing.variant;
+    const char *program = membership.variant;
     struct process process = process_fork(outer->process);
     struct reading reading = *outer;
-    placing.part = placing.variant = format("%s, as it loads", program);
-    placing.reach = REACH_POSSIBLE;
-    placing.late = true;
+    membership.part = membership.variant = format("%s, as it loads", program);
+    membership.reach = REACH_POSSIBLE;
+    membership.late = true;
     /* musl's loader answers for libraries such as libm itself, by rules that are not followed here. */
-    struct component component = {"program", program, .placing = placing, .unsettled = process.search->image->is_musl};
+    struct component component = {"program", program, .membership = membership,
+                                  .unsettled = process.search->image->is_musl};
     if (!binary_at(process.binaries, program))
         component.unread = format("%s, which is no program for this processor or cannot be read", program);
     reading.process = &process;
@@ -149,29 +150,29 @@ static void check_loading(const struct reading *outer, struct placing placing)
         PUSH(outer->inspection->components, component);
 }
 
-static struct placing placing_of(const struct reading *reading, const char *real)
+static struct membership membership_of(const struct reading *reading, const char *real)
 {
     const struct entry *entry = reading->entry;
     /* Each run of a program with another library path is a part of its own. */
     const char *key = format("%s %s", real, join(reading->process->search->library_path, ":"));
-    return (struct placing){key, entry->program, path_name(entry->program),
-                            .use = entry->sure ? USE_SURE : USE_POSSIBLE,
-                            .reach = entry->opaque ? REACH_POSSIBLE : REACH_ENTRY};
+    return (struct membership){key, entry->program, path_name(entry->program),
+                               .use = entry->sure ? USE_SURE : USE_POSSIBLE,
+                               .reach = entry->opaque ? REACH_POSSIBLE : REACH_ENTRY};
 }
 
 /* Gives whether the program, or a library that it links, has to do with a GPU. */
-static bool add_linked(const struct reading *reading, struct placing placing)
+static bool add_linked(const struct reading *reading, struct membership membership)
 {
     reading->process->has_program = true;
-    const bool has_code = binary_add_variant(reading, reading->entry->program, "program", placing) > 0;
+    const bool has_code = binary_add_variant(reading, reading->entry->program, "program", membership) > 0;
     if (!has_code && reading->scan)
-        check_loading(reading, placing);
+        check_loading(reading, membership);
     return has_code;
 }
 
 void programs_inspect_linked(const struct reading *reading)
 {
-    add_linked(reading, placing_of(reading, reading->entry->program));
+    add_linked(reading, membership_of(reading, reading->entry->program));
 }
 
 void programs_inspect(const struct reading *outer)
@@ -179,28 +180,28 @@ void programs_inspect(const struct reading *outer)
     const char *program = outer->entry->program, *real = or_else(path_real(program), program);
     struct process process = process_fork(outer->process);
     struct reading reading = *outer;
-    struct placing placing = placing_of(outer, real);
+    struct membership membership = membership_of(outer, real);
     reading.process = &process;
-    const bool has_code = add_linked(&reading, placing);
-    if (toolkit_inspect_nvcc(&reading, placing) || !process_load(&process, program))
+    const bool has_code = add_linked(&reading, membership);
+    if (toolkit_inspect_nvcc(&reading, membership) || !process_load(&process, program))
         return;
     const size_t before = reading.inspection->components.count;
-    ffmpeg_inspect(&reading, placing);
+    ffmpeg_inspect(&reading, membership);
     const struct strings files = libraries_beside(&reading, real);
-    if (add_ggml(&reading, files, placing, has_code) || has_code)
+    if (add_ggml(&reading, files, membership, has_code) || has_code)
         return;
     /* ffmpeg holds PTX for a few filters, and is judged by its NVENC. */
     if (reading.scan && reading.inspection->components.count == before)
-        loaded_code_inspect_program(&reading, placing);
-    placing.use = USE_UNSEEN;
-    placing.warns = true;
-    placing.reach = REACH_POSSIBLE;
+        loaded_code_inspect_program(&reading, membership);
+    membership.use = USE_UNSEEN;
+    membership.warns = true;
+    membership.reach = REACH_POSSIBLE;
     EACH (path, files) {
         const struct binary *binary = binary_at(process.binaries, *path);
-        placing.part = variant_key(*path);
-        placing.name = path_name(*path);
+        membership.part = variant_key(*path);
+        membership.name = path_name(*path);
         if (binary &&
             (object_section(&binary->object, SECTION_FATBIN) || object_section(&binary->object, SECTION_HIP_FATBIN)))
-            add_back_end(&reading, *path, placing);
+            add_back_end(&reading, *path, membership);
     }
 }

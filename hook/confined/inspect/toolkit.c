@@ -191,15 +191,16 @@ static struct kernels targets_of(struct strings args, const struct cuda_release 
     return kernels;
 }
 
-bool toolkit_inspect_nvcc(const struct reading *reading, struct placing placing)
+bool toolkit_inspect_nvcc(const struct reading *reading, struct membership membership)
 {
     const struct entry *entry = reading->entry;
     if (!compiles_source(entry))
         return false;
-    struct component component = {.kind = "compiler", .path = entry->program, .placing = placing, .build = BUILD_CUDA};
-    component.placing.part = component.placing.variant = format("%s, as it compiles", placing.part);
-    component.placing.name = "what nvcc builds";
-    component.placing.reach = REACH_POSSIBLE;
+    struct component component = {
+        .kind = "compiler", .path = entry->program, .membership = membership, .build = BUILD_CUDA};
+    component.membership.part = component.membership.variant = format("%s, as it compiles", membership.part);
+    component.membership.name = "what nvcc builds";
+    component.membership.reach = REACH_POSSIBLE;
     component.unsettled = entry->unsettled;
     toolkit_add_nvcc(reading, entry->program, &component);
     struct compiler *nvcc = component.compilers.items;

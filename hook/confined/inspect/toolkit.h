@@ -14,6 +14,6 @@ struct compiler toolkit_nvrtc(const struct reading *reading, enum compiler_outpu
 /* Adds an nvcc that makes cubins for the GPU that it finds, and notes what it lacks. `path` may be NULL. */
 void toolkit_add_nvcc(const struct reading *reading, const char *path, struct component *component);
 /* For a command whose program is nvcc and that compiles a .cu file. False for any other. */
-bool toolkit_inspect_nvcc(const struct reading *reading, struct placing placing);
+bool toolkit_inspect_nvcc(const struct reading *reading, struct membership membership);
 /* The program that such a command writes, by the name that it gives; or NULL. */
 const char *toolkit_nvcc_output(const struct entry *entry);

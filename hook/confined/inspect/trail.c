@@ -35,7 +35,7 @@ bool trail_reaches_gpu(const struct inspection *inspection, size_t first)
 {
     for (size_t i = first; i < inspection->components.count; i++) {
         const struct component *component = &inspection->components.items[i];
-        if (component->placing.use != USE_UNSEEN && !component->placing.excuse && component_is_for_gpu(component))
+        if (component->membership.use != USE_UNSEEN && !component->membership.excuse && component_is_for_gpu(component))
             return true;
     }
     return false;
@@ -47,20 +47,20 @@ void trail_settle(const struct trail *trail, struct inspection *inspection)
     const bool reached = trail_reaches_gpu(inspection, 0);
     bool has_purpose = reached; /* or the command reaches a framework that would use a GPU if it were built for one */
     EACH (component, inspection->components)
-        has_purpose |= component->build == BUILD_CPU && component->placing.use != USE_UNSEEN;
+        has_purpose |= component->build == BUILD_CPU && component->membership.use != USE_UNSEEN;
     bool for_vendor = false; /* the part is one of the vendor's libraries, which only a program can put to use */
     const char *part = NULL;
     EACH (component, inspection->components) {
-        struct placing *placing = &component->placing;
-        if (!equal(placing->part, part))
+        struct membership *membership = &component->membership;
+        if (!equal(membership->part, part))
             for_vendor = component->vendors;
-        part = placing->part;
-        if (placing->use != USE_UNSEEN || placing->excuse)
+        part = membership->part;
+        if (membership->use != USE_UNSEEN || membership->excuse)
             continue;
         if (trail->idle && !reached)
-            placing->use = for_vendor ? USE_UNSEEN : USE_POSSIBLE;
-        else if (trail->accounted && !trail->dynamic && placing->unreached)
-            placing->excuse = format("it belongs to %s, which the command does not reach", placing->unreached);
-        placing->candidate = !trail->accounted || !(has_purpose || placing->unreached);
+            membership->use = for_vendor ? USE_UNSEEN : USE_POSSIBLE;
+        else if (trail->accounted && !trail->dynamic && membership->unreached)
+            membership->excuse = format("it belongs to %s, which the command does not reach", membership->unreached);
+        membership->candidate = !trail->accounted || !(has_purpose || membership->unreached);
     }
 }

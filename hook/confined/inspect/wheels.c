@@ -82,12 +82,12 @@ static enum load imported_before(const struct environment *environment, const st
                                  const struct component *component)
 {
     const struct imports *imports = &environment->imports;
-    const char *module = component->placing.package;
+    const char *module = component->membership.package;
     const struct import *theirs = first_import(imports, framework->module), *own = first_import(imports, module);
     if (imports_it_itself(&environment->python, module, framework->module))
         return LOADED;
-    if (framework->placing.use == USE_UNSEEN)
-        return framework->placing.unreached ? NOT_LOADED : MAY_BE_LOADED;
+    if (framework->membership.use == USE_UNSEEN)
+        return framework->membership.unreached ? NOT_LOADED : MAY_BE_LOADED;
     /* The order within other packages is not read. Those that require a framework nearly always import it first. */
     if (!own)
         return LOADED;
@@ -126,8 +126,9 @@ static enum load by_sources(const struct environment *environment, const struct 
             if (strstr(*text, known->preload_call))
                 return LOADED;
     /* A package that the application does not import itself is imported by code that was not read. */
-    if (!first_import(imports, component->placing.package) || imports->cut_short || imports->absent.count ||
-        imports_are_dynamic(imports) || package_may_preload(&environment->python, component->placing.package, "*.py"))
+    if (!first_import(imports, component->membership.package) || imports->cut_short || imports->absent.count ||
+        imports_are_dynamic(imports) ||
+        package_may_preload(&environment->python, component->membership.package, "*.py"))
         return MAY_BE_LOADED;
     EACH (text, imports->texts)
         if (may_preload(*text))
@@ -158,7 +159,7 @@ static void settle(const struct reading *reading, const struct environment *envi
 static bool loads_wheels(const struct environment *environment, const struct component *component)
 {
     EACH (framework, environment->preloaders)
-        if (equal(framework->module, component->placing.package))
+        if (equal(framework->module, component->membership.package))
             return true;
     return false;
 }

@@ -11,7 +11,7 @@ struct strings coverage_not_looked_at(const struct inspection *inspection, const
         reasons = outcome_open_reasons(verdict->obligations);
     } else {
         EACH (component, inspection->components)
-            if (component->unread && !component->placing.excuse)
+            if (component->unread && !component->membership.excuse)
                 strings_add_once(&reasons, component->unread);
         EACH (gap, inspection->gaps)
             strings_add_once(&reasons, gap->what);

@@ -36,10 +36,10 @@ static struct components seen_by_a_start(const struct situation *situation, cons
 {
     struct components seen = {0};
     EACH (component, situation->inspection->components) {
-        const struct placing *placing = &component->placing;
+        const struct membership *membership = &component->membership;
         if (component_package(situation, verdict, component))
             continue;
-        if (component->build == BUILD_CUDA && !placing->late && (placing->warns || placing->use != USE_UNSEEN))
+        if (component->build == BUILD_CUDA && !membership->late && (membership->warns || membership->use != USE_UNSEEN))
             PUSH(seen, *component);
     }
     return seen;
@@ -51,12 +51,12 @@ static size_t parts_unfit(struct components all, unsigned sm, const char *cuda, 
     size_t unfit = 0;
     bool fits = false;
     for (size_t first = 0, end = 0; first < all.count; first = end) {
-        const struct placing *placing = &all.items[first].placing;
-        while (end < all.count && equal(all.items[end].placing.part, placing->part) &&
-               equal(all.items[end].placing.variant, placing->variant))
+        const struct membership *membership = &all.items[first].membership;
+        while (end < all.count && equal(all.items[end].membership.part, membership->part) &&
+               equal(all.items[end].membership.variant, membership->variant))
             end++;
         fits = fits || fit_all((struct components){.items = all.items + first, .count = end - first}, sm, cuda, env);
-        if (end < all.count && equal(all.items[end].placing.part, placing->part))
+        if (end < all.count && equal(all.items[end].membership.part, membership->part))
             continue;
         unfit += !fits;
         fits = false;

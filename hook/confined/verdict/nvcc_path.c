@@ -67,7 +67,7 @@ static bool finds_toolkit_anyway(const struct situation *situation)
 static void judge_link(const struct situation *situation, struct findings *findings)
 {
     const struct component *torch = inspection_find(situation->inspection, "torch");
-    if (torch && torch->placing.use != USE_UNSEEN && !sets_home(situation->request->container))
+    if (torch && torch->membership.use != USE_UNSEEN && !sets_home(situation->request->container))
         findings_add(findings, (struct finding){.id = "torch-cuda-home",
                                                 .summary = "PyTorch cannot build extensions, because it takes "
                                                            "/usr/local for CUDA_HOME once nvcc is on PATH",

@@ -18,10 +18,10 @@ struct judged {
 /* The components from `first` on that are of its part or, if `variant`, of its variant. */
 static struct components run_of(struct components all, size_t first, bool variant)
 {
-    const struct placing *own = &all.items[first].placing;
+    const struct membership *own = &all.items[first].membership;
     size_t end = first + 1;
-    while (end < all.count && equal(all.items[end].placing.part, own->part) &&
-           (!variant || equal(all.items[end].placing.variant, own->variant)))
+    while (end < all.count && equal(all.items[end].membership.part, own->part) &&
+           (!variant || equal(all.items[end].membership.variant, own->variant)))
         end++;
     return (struct components){all.items + first, end - first};
 }
@@ -34,14 +34,14 @@ static enum build build_of(struct components variant)
     return build;
 }
 
-static struct judged judge_variant(struct review review, struct components variant)
+static struct judged judge_variant(struct judge_context context, struct components variant)
 {
     struct ruling ruling = {STATE_EXCUSED};
-    review.variant = variant;
+    context.variant = variant;
     EACH (component, variant)
         if (ruling.state != STATE_FAILED)
-            ruling = worse(ruling, judges_rule(&review, component));
-    return (struct judged){ruling, review.findings};
+            ruling = worse(ruling, judges_rule(&context, component));
+    return (struct judged){ruling, context.findings};
 }
 
 /* A variant with kernels for the GPU is better than one with none. Of the variants that fail, the one that the driver
@@ -58,25 +58,26 @@ static bool is_better(const struct judged *one, const struct judged *other)
 }
 
 /* NVIDIA's Vulkan driver comes only with the graphics capability. */
-static bool is_for(const struct review *review, struct components variant, enum build build)
+static bool is_for(const struct judge_context *context, struct components variant, enum build build)
 {
     if (equal(variant.items->kind, "vulkan"))
-        return build != BUILD_CUDA || (review->verdict->grant->capabilities & CAN_GRAPHICS);
+        return build != BUILD_CUDA || (context->verdict->grant->capabilities & CAN_GRAPHICS);
     return build_of(variant) == build || build_of(variant) == BUILD_UNKNOWN;
 }
 
-/* Judges on the review's one device, and merges the best into `whole`. False when no variant is for its vendor. */
-static bool judge_variants(const struct review *review, struct components part, enum build build, struct judged *whole)
+/* Judges on the context's one device, and merges the best into `whole`. False when no variant is for its vendor. */
+static bool judge_variants(const struct judge_context *context, struct components part, enum build build,
+                           struct judged *whole)
 {
     struct judged best = {0};
     const char *used = NULL;
     for (size_t i = 0; i < part.count; i += run_of(part, i, true).count) {
-        if (!is_for(review, run_of(part, i, true), build))
+        if (!is_for(context, run_of(part, i, true), build))
             continue;
-        const struct judged tried = judge_variant(*review, run_of(part, i, true));
+        const struct judged tried = judge_variant(*context, run_of(part, i, true));
         if (!used || is_better(&tried, &best)) {
             best = tried;
-            used = part.items[i].placing.variant;
+            used = part.items[i].membership.variant;
         }
     }
     EACH (finding, best.findings)
@@ -89,12 +90,12 @@ static bool judge_variants(const struct review *review, struct components part, 
 }
 
 /* One variant that works excuses the others, and each GPU may have a variant of its own. */
-static struct judged judge_part(const struct review *blank, struct components part)
+static struct judged judge_part(const struct judge_context *blank, struct components part)
 {
     if (run_of(part, 0, true).count == part.count)
         return judge_variant(*blank, part);
     struct judged whole = {.ruling.state = STATE_EXCUSED};
-    struct review one = *blank;
+    struct judge_context one = *blank;
     bool any = false;
     one.cards = (struct devices){0};
     EACH (gpu, blank->gpus) {
@@ -112,18 +113,18 @@ static struct judged judge_part(const struct review *blank, struct components pa
 }
 
 /* An extension fails with its framework. Only what keeps it from loading is then worth saying as well. */
-static struct judged judge_on_failed_base(struct review review, struct components part)
+static struct judged judge_on_failed_base(struct judge_context context, struct components part)
 {
-    review.variant = run_of(part, 0, true);
-    review.component = part.items;
+    context.variant = run_of(part, 0, true);
+    context.component = part.items;
     EACH (fault, part.items->faults)
         if (fault->kind == LINK_TORCH_SYMBOL)
-            libraries_judge(&review);
-    return (struct judged){{STATE_FAILED, "the framework that it extends cannot run"}, review.findings};
+            libraries_judge(&context);
+    return (struct judged){{STATE_FAILED, "the framework that it extends cannot run"}, context.findings};
 }
 
 struct docket {
-    const struct review *blank;
+    const struct judge_context *blank;
     struct obligations obligations;
     struct strings failed;        /* the packages that cannot run */
     struct findings seen, unseen; /* of what the command reaches or a start warns of, and of the rest */
@@ -132,47 +133,47 @@ struct docket {
 
 static void add_unused_variants(struct docket *docket, struct components part, struct strings used)
 {
-    struct review review = *docket->blank;
-    review.waivers = &(struct waivers){0};
+    struct judge_context context = *docket->blank;
+    context.waivers = &(struct waivers){0};
     for (size_t i = 0; i < part.count; i += run_of(part, i, true).count) {
         const struct component *first = &part.items[i];
-        if (!strings_contain(used, first->placing.variant))
-            PUSH(docket->obligations, {.name = first->placing.name,
+        if (!strings_contain(used, first->membership.variant))
+            PUSH(docket->obligations, {.name = first->membership.name,
                                        .path = first->path,
-                                       .ruling = judge_variant(review, run_of(part, i, true)).ruling,
+                                       .ruling = judge_variant(context, run_of(part, i, true)).ruling,
                                        .excuse = format("it is an alternative to %s", used.items[0])});
     }
 }
 
 static void add_part(struct docket *docket, struct components part)
 {
-    const struct placing *placing = &part.items->placing;
-    const struct judged judged = strings_contain(docket->failed, placing->base)
+    const struct membership *membership = &part.items->membership;
+    const struct judged judged = strings_contain(docket->failed, membership->base)
                                      ? judge_on_failed_base(*docket->blank, part)
                                      : judge_part(docket->blank, part);
     const bool fails = judged.ruling.state == STATE_FAILED;
     struct obligation obligation = {
-        .name = placing->name,
+        .name = membership->name,
         .path = part.items->path,
         .ruling = judged.ruling,
-        .excuse = placing->excuse,
-        .use = placing->use,
-        .candidate = placing->use != USE_UNSEEN || placing->candidate,
+        .excuse = membership->excuse,
+        .use = membership->use,
+        .candidate = membership->use != USE_UNSEEN || membership->candidate,
     };
     if (judged.ruling.state == STATE_EXCUSED)
-        obligation.excuse = or_else(placing->excuse, judged.ruling.reason);
-    if (judged.used.count && !strings_contain(judged.used, placing->variant) && *judged.used.items[0] == '/')
+        obligation.excuse = or_else(membership->excuse, judged.ruling.reason);
+    if (judged.used.count && !strings_contain(judged.used, membership->variant) && *judged.used.items[0] == '/')
         obligation.path = judged.used.items[0];
     PUSH(docket->obligations, obligation);
     if (judged.used.count && !fails && !obligation.excuse && docket->blank->situation->inspection->whole)
         add_unused_variants(docket, part, judged.used);
-    if (fails && !placing->base && placing->package)
-        PUSH(docket->failed, placing->part);
-    docket->sure_failure |= fails && placing->use == USE_SURE && !placing->excuse;
+    if (fails && !membership->base && membership->package)
+        PUSH(docket->failed, membership->part);
+    docket->sure_failure |= fails && membership->use == USE_SURE && !membership->excuse;
     EACH (finding, judged.findings) {
-        if (placing->warns || (!placing->excuse && placing->use != USE_UNSEEN))
+        if (membership->warns || (!membership->excuse && membership->use != USE_UNSEEN))
             findings_add(&docket->seen, *finding);
-        else if (!placing->excuse)
+        else if (!membership->excuse)
             findings_add(&docket->unseen, *finding);
     }
 }
@@ -184,7 +185,7 @@ static struct components without_waived(struct docket *docket, struct components
     EACH (component, all) {
         const char *pattern = waive_path(docket->blank->waivers, component->path);
         if (pattern)
-            PUSH(docket->obligations, {.name = component->placing.name,
+            PUSH(docket->obligations, {.name = component->membership.name,
                                        .path = component->path,
                                        .ruling = left_open("waived"),
                                        .excuse = format("waived by --ignore %s", pattern)});
@@ -232,14 +233,14 @@ struct obligations obligations_judge(const struct situation *situation, const st
 {
     const struct inspection *inspection = situation->inspection;
     const char *cuda = verdict->cuda_version;
-    const struct review blank = {.situation = situation,
-                                 .verdict = verdict,
-                                 .visible = visible,
-                                 .policy = policy,
-                                 .cuda = cuda,
-                                 .gpus = cuda ? visible->gpus : (struct devices){0},
-                                 .cards = visible->cards,
-                                 .waivers = &verdict->waivers};
+    const struct judge_context blank = {.situation = situation,
+                                        .verdict = verdict,
+                                        .visible = visible,
+                                        .policy = policy,
+                                        .cuda = cuda,
+                                        .gpus = cuda ? visible->gpus : (struct devices){0},
+                                        .cards = visible->cards,
+                                        .waivers = &verdict->waivers};
     struct docket docket = {&blank};
     const struct components counted = without_waived(&docket, inspection->components);
     const struct components others = without_waived(&docket, inspection->elsewhere);

@@ -60,7 +60,7 @@ static bool choose(struct devices offered, const char *value, bool assumed, stru
 static bool has_code_for(const struct inspection *inspection, enum build build, enum reach reach)
 {
     EACH (component, inspection->components)
-        if (component->build == build && component->placing.reach >= reach)
+        if (component->build == build && component->membership.reach >= reach)
             return true;
     return false;
 }

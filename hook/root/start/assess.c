@@ -42,9 +42,9 @@ static bool receive_judgement(struct assessment *assessment, unsigned timeout_ms
 
 void assess_note_unfinished(struct judgement *judgement, const struct error *cause)
 {
-    const bool enforced = judgement->sequel == SEQUEL_ENFORCES;
+    const bool enforced = judgement->second_answer == SECOND_ANSWER_ENFORCES;
     /* Which libcuda a container gets must not depend on how busy the host was. A crash is the same every time. */
-    const bool undecided = judgement->sequel == SEQUEL_LIBCUDA && cause->code == ETIMEDOUT;
+    const bool undecided = judgement->second_answer == SECOND_ANSWER_LIBCUDA && cause->code == ETIMEDOUT;
     struct finding finding = {
         .id = "inspection-unfinished",
         .severity = enforced || undecided ? SEVERITY_REFUSAL : SEVERITY_WARNING,
@@ -64,14 +64,14 @@ void assess_note_unfinished(struct judgement *judgement, const struct error *cau
     if (enforced || undecided)
         judgement->plan = (struct plan){0};
     judgement->code = format("unknown (%s)", cause->message);
-    judgement->sequel = SEQUEL_NONE;
+    judgement->second_answer = SECOND_ANSWER_NONE;
 }
 
 /* The short deadline is for an inspection that only warns. What a container gets, and whether it starts, must not
  * depend on how much of its image is in the page cache. */
-static unsigned inspection_timeout_ms(const struct settings *settings, enum sequel sequel)
+static unsigned inspection_timeout_ms(const struct settings *settings, enum second_answer second_answer)
 {
-    if (sequel >= SEQUEL_DECIDES && settings->image_timeout_ms > settings->inspect_timeout_ms)
+    if (second_answer >= SECOND_ANSWER_DECIDES && settings->image_timeout_ms > settings->inspect_timeout_ms)
         return settings->image_timeout_ms;
     return settings->inspect_timeout_ms;
 }
@@ -79,11 +79,12 @@ static unsigned inspection_timeout_ms(const struct settings *settings, enum sequ
 bool assess_receive_inspection(const struct request *request, struct assessment *assessment, struct error *error)
 {
     struct judgement *first = &assessment->judgement, second;
-    if (!receive_judgement(assessment, inspection_timeout_ms(request->settings, first->sequel), &second, error)) {
+    if (!receive_judgement(assessment, inspection_timeout_ms(request->settings, first->second_answer), &second,
+                           error)) {
         assess_note_unfinished(first, error);
         return false;
     }
-    if (first->sequel >= SEQUEL_DECIDES && second.sequel != SEQUEL_WARNINGS) {
+    if (first->second_answer >= SECOND_ANSWER_DECIDES && second.second_answer != SECOND_ANSWER_WARNINGS) {
         *first = second;
     } else {
         first->outcome = second.outcome;
@@ -93,7 +94,7 @@ bool assess_receive_inspection(const struct request *request, struct assessment 
             if (finding->severity == SEVERITY_WARNING)
                 findings_add(&first->findings, *finding);
     }
-    first->sequel = SEQUEL_NONE;
+    first->second_answer = SECOND_ANSWER_NONE;
     return true;
 }
 
@@ -158,14 +159,14 @@ bool assess_judge(const struct request *request, struct assessment *assessment, 
 {
     if (assessment->child.pid && !assess_receive_verdict(request, assessment, error))
         return false;
-    if (assessment->judgement.sequel >= SEQUEL_DECIDES)
+    if (assessment->judgement.second_answer >= SECOND_ANSWER_DECIDES)
         assess_receive_inspection(request, assessment, &(struct error){0});
     return true;
 }
 
 void assess_finish(const struct request *request, struct assessment *assessment)
 {
-    if (assessment->judgement.sequel != SEQUEL_NONE)
+    if (assessment->judgement.second_answer != SECOND_ANSWER_NONE)
         assess_receive_inspection(request, assessment, &(struct error){0});
     child_end(&assessment->child);
 }

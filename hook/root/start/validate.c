@@ -132,7 +132,7 @@ static bool is_sound_header(const struct answer_header *header, size_t answer_si
 {
     if (header->finding_count > MOST_FINDINGS || header->step_count > ANSWER_MOST_STEPS)
         return false;
-    if (header->outcome > OUTCOME_CANNOT_RUN || header->sequel > SEQUEL_ENFORCES)
+    if (header->outcome > OUTCOME_CANNOT_RUN || header->second_answer > SECOND_ANSWER_ENFORCES)
         return false;
     const size_t findings_size = header->finding_count * sizeof(struct answer_finding);
     const size_t steps_size = header->step_count * sizeof(struct answer_step);
@@ -146,7 +146,7 @@ bool answer_validate(struct bytes answer, const struct grant *grant, struct judg
         return fail(error, "its answer is malformed");
     const struct answer_finding *findings = (const void *)(header + 1);
     const struct answer_step *steps = (const void *)(findings + header->finding_count);
-    *judgement = (struct judgement){.sequel = header->sequel,
+    *judgement = (struct judgement){.second_answer = header->second_answer,
                                     .outcome = header->outcome,
                                     .code = text_at(answer, header->code),
                                     .toolkit = text_at(answer, header->toolkit),

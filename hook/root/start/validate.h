@@ -10,7 +10,7 @@
 struct judgement {
     struct findings findings;
     struct plan plan; /* empty when the findings refuse */
-    enum sequel sequel;
+    enum second_answer second_answer;
     enum outcome outcome;
     const char *code, *toolkit, *compat, *coverage; /* each may be NULL */
 };

@@ -71,7 +71,7 @@ static bool receive_each(struct reading *reading, const struct request *request,
     bool finished = true;
     EACH (assessment, reading->asked) {
         struct judgement *judgement = &(*assessment)->judgement;
-        if (judgement->sequel == SEQUEL_NONE)
+        if (judgement->second_answer == SECOND_ANSWER_NONE)
             continue;
         if (finished) {
             (*assessment)->child = *child;

@@ -60,7 +60,7 @@ void torch_read(const struct reading *reading, struct component *component)
         binary_add(reading, format("%s/lib/%s", component->path, *name), true, owner);
     EACH_IN_ARRAY (name, other_libraries)
         binary_load(reading, format("%s/lib/%s", component->path, *name), owner);
-    if (component->build >= BUILD_ROCM && component->placing.warns)
+    if (component->build >= BUILD_ROCM && component->membership.warns)
         reading->inspection->shares_memory = "PyTorch";
     if (!component->cuda)
         return;

@@ -55,18 +55,18 @@ static const char *opener_of(const struct modules *modules, const char *path)
     return best;
 }
 
-static struct placing placing_of(const struct modules *modules, const char *path)
+static struct membership membership_of(const struct modules *modules, const char *path)
 {
-    struct placing placing = {variant_key(path), path, family_name(path), .late = true};
+    struct membership membership = {variant_key(path), path, family_name(path), .late = true};
     if (modules->application)
-        placing.use = USE_POSSIBLE;
+        membership.use = USE_POSSIBLE;
     else
-        placing.unreached = format("npm's package %s", npm_name_at(npm_owner(path)));
+        membership.unreached = format("npm's package %s", npm_name_at(npm_owner(path)));
     if (starts_with(path_name(path), "libggml-")) {
-        placing.part = format("%s, its back ends %d", family_key(path), modules->application != NULL);
-        placing.loader = placing.name;
+        membership.part = format("%s, its back ends %d", family_key(path), modules->application != NULL);
+        membership.loader = membership.name;
     }
-    return placing;
+    return membership;
 }
 
 /* What the add-on has loaded is there for the library, and what keeps the add-on from loading fails the library too. */
@@ -76,12 +76,12 @@ static void add_library(const struct modules *modules, const char *path)
     struct process process = process_fork(reading.process);
     struct components *components = &reading.inspection->components;
     const size_t first = components->count;
-    const struct placing placing = placing_of(modules, path);
-    struct component opener = {"library", opener_of(modules, path), .placing = placing};
+    const struct membership membership = membership_of(modules, path);
+    struct component opener = {"library", opener_of(modules, path), .membership = membership};
     reading.process = &process;
     if (opener.path)
         binary_load(&reading, opener.path, &opener);
-    binary_add_variant(&reading, path, "library", placing);
+    binary_add_variant(&reading, path, "library", membership);
     if (opener.faults.count || opener.unread)
         PUSH(*components, opener);
     bool has_code = false;
@@ -89,7 +89,7 @@ static void add_library(const struct modules *modules, const char *path)
         has_code |= !components->items[i].vendors &&
                     (component_has_code(&components->items[i]) || components->items[i].loads_kernels);
     for (size_t i = first; i < components->count && !has_code; i++)
-        components->items[i].placing.excuse = EXCUSE_NO_KERNELS;
+        components->items[i].membership.excuse = EXCUSE_NO_KERNELS;
     process_end(&process);
 }
 
@@ -104,7 +104,7 @@ static bool links(const struct modules *modules, const char *addon, const char *
 static bool has_part(const struct components *components, const char *part)
 {
     EACH (component, *components)
-        if (equal(component->placing.part, part))
+        if (equal(component->membership.part, part))
             return true;
     return false;
 }
@@ -117,13 +117,14 @@ static void add_cpu_build(const struct modules *modules, const char *addon)
     if (!ggml && !links(modules, addon, "libonnxruntime.so"))
         return;
     const char *name = ggml ? "libggml-cuda.so" : ORT_CUDA;
-    struct component component = {"addon", addon, .placing = placing_of(modules, path_join(path_parent(addon), name)),
+    struct component component = {"addon", addon,
+                                  .membership = membership_of(modules, path_join(path_parent(addon), name)),
                                   .build = BUILD_CPU, .unsettled = modules->reading.entry->unsettled};
     /* ONNX Runtime uses the CPU unless it is asked for CUDA. */
-    component.placing.imported = ggml || node_application_says(modules->application, "'cuda'") ||
-                                 node_application_says(modules->application, "\"cuda\"");
+    component.membership.imported = ggml || node_application_says(modules->application, "'cuda'") ||
+                                    node_application_says(modules->application, "\"cuda\"");
     component_add_note(&component, NOTE_LACKS, name);
-    if (!has_part(components, component.placing.part))
+    if (!has_part(components, component.membership.part))
         PUSH(*components, component);
 }
 
@@ -131,11 +132,11 @@ static void add_addon(const struct modules *modules, const char *addon)
 {
     struct components *components = &modules->reading.inspection->components;
     const char *vulkan = path_join(path_parent(addon), "libggml-vulkan.so");
-    if (binary_add_variant(&modules->reading, addon, "library", placing_of(modules, addon)) &&
+    if (binary_add_variant(&modules->reading, addon, "library", membership_of(modules, addon)) &&
         links(modules, addon, "libtensorflow"))
         components->items[components->count - 1].unread = "the libraries that TensorFlow loads by name into Node";
     if (is_regular_file(vulkan))
-        PUSH(*components, {"vulkan", vulkan, .placing = placing_of(modules, vulkan)});
+        PUSH(*components, {"vulkan", vulkan, .membership = membership_of(modules, vulkan)});
 }
 
 void addons_inspect(const struct reading *outer, const struct node_application *application)

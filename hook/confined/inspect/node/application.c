@@ -122,7 +122,8 @@ static void add_missing(struct walk *walk, const struct pending *pending, const 
         return;
     PUSH(walk->missing, name);
     const char *key = format("the import of %s", name);
-    struct component component = {"import", pending->source, .placing = {key, key, key, .use = USE_SURE, .late = true}};
+    struct component component = {"import", pending->source,
+                                  .membership = {key, key, key, .use = USE_SURE, .late = true}};
     component.unsettled = entry->unsettled || walk->hooked || is_regular_file(path_join(project, ".pnp.cjs"));
     for (const char *at = pending->folder; *at == '/' && at[1]; at = path_parent(at))
         PUSH(component.searched, path_join(at, "node_modules"));

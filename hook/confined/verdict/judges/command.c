@@ -1,25 +1,25 @@
 /* What keeps the command itself from starting, or from reaching its GPU code. */
 #include "confined/verdict/judges/kinds.h"
 
-static struct ruling judge_absent(struct review *review)
+static struct ruling judge_absent(struct judge_context *context)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const char *name = component->path, *copy = component_note(component, NOTE_COPY);
     struct strings folders = {0};
     EACH (path, component->searched) {
-        if (container_has_in_volume(review->situation->request->container, *path))
+        if (container_has_in_volume(context->situation->request->container, *path))
             return left_open(format("%s, which may be there only once the container runs", name));
         strings_add_once(&folders, path_parent(*path));
     }
     const char *mode = component_note(component, NOTE_MODE);
     if (mode)
-        return review_report(review,
-                             (struct finding){.id = "command-not-executable",
-                                              .effect = EFFECT_FAILS,
-                                              .summary = format("the command starts %s, which is not executable", name),
-                                              .need = "permission to execute it",
-                                              .have = format("mode %s", mode),
-                                              .fix = format("run `chmod +x %s` in the image", name)});
+        return report_finding(
+            context, (struct finding){.id = "command-not-executable",
+                                      .effect = EFFECT_FAILS,
+                                      .summary = format("the command starts %s, which is not executable", name),
+                                      .need = "permission to execute it",
+                                      .have = format("mode %s", mode),
+                                      .fix = format("run `chmod +x %s` in the image", name)});
     struct finding finding = {
         .id = "command-missing",
         .effect = EFFECT_FAILS,
@@ -32,45 +32,45 @@ static struct ruling judge_absent(struct review *review)
     else if (copy)
         finding.fix =
             format("name it as %s, or add %s to PATH after any profile has set PATH", copy, path_parent(copy));
-    return review_report(review, finding);
+    return report_finding(context, finding);
 }
 
-static struct ruling judge_construct(struct review *review, const char *shell)
+static struct ruling judge_construct(struct judge_context *context, const char *shell)
 {
-    const char *script = review->component->path, *construct = component_note(review->component, NOTE_LACKS);
-    return review_report(review,
-                         (struct finding){.id = "script-needs-bash",
-                                          .effect = EFFECT_FAILS,
-                                          .summary = format("%s stops at `%s`, which works in bash but not in %s",
-                                                            script, construct, shell),
-                                          .need = "bash",
-                                          .have = shell,
-                                          .fix = "name bash in place of sh, in the command or on the script's #! line, "
-                                                 "and install bash if the image lacks it"});
+    const char *script = context->component->path, *construct = component_note(context->component, NOTE_LACKS);
+    return report_finding(
+        context, (struct finding){
+                     .id = "script-needs-bash",
+                     .effect = EFFECT_FAILS,
+                     .summary = format("%s stops at `%s`, which works in bash but not in %s", script, construct, shell),
+                     .need = "bash",
+                     .have = shell,
+                     .fix = "name bash in place of sh, in the command or on the script's #! line, "
+                            "and install bash if the image lacks it"});
 }
 
 /* The container fails by itself, so nothing is gained by refusing it. */
-struct ruling command_judge(struct review *review)
+struct ruling command_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const char *path = component->path, *interpreter = component_note(component, NOTE_LACKS);
     if (component->searched.count)
-        return judge_absent(review);
+        return judge_absent(context);
     if (component_note(component, NOTE_SHELL))
-        return judge_construct(review, component_note(component, NOTE_SHELL));
+        return judge_construct(context, component_note(component, NOTE_SHELL));
     if (!interpreter)
-        return review_report(
-            review, (struct finding){.id = "script-crlf",
-                                     .effect = component->unsettled ? EFFECT_OPEN : EFFECT_FAILS,
-                                     .summary = format("%s has Windows line endings, so it %s", path,
-                                                       component->unsettled ? "may fail" : "cannot start"),
-                                     .need = "lines that end in LF",
-                                     .have = "a #! line that ends in CR LF",
-                                     .fix = "convert it with dos2unix, and set eol=lf for it in .gitattributes"});
-    if (component->unsettled || container_has_in_volume(review->situation->request->container, interpreter))
+        return report_finding(
+            context, (struct finding){.id = "script-crlf",
+                                      .effect = component->unsettled ? EFFECT_OPEN : EFFECT_FAILS,
+                                      .summary = format("%s has Windows line endings, so it %s", path,
+                                                        component->unsettled ? "may fail" : "cannot start"),
+                                      .need = "lines that end in LF",
+                                      .have = "a #! line that ends in CR LF",
+                                      .fix = "convert it with dos2unix, and set eol=lf for it in .gitattributes"});
+    if (component->unsettled || container_has_in_volume(context->situation->request->container, interpreter))
         return left_open(format("%s, which may be there only once the container runs", interpreter));
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "interpreter-missing",
                          .effect = EFFECT_FAILS,
                          .summary = format("%s cannot start, because the image lacks its interpreter", path),
@@ -81,11 +81,11 @@ struct ruling command_judge(struct review *review)
 
 /* Ollama passes over every back end whose folder has another name (its discover/runner.go). Some older releases ignore
  * a name that they do not know. */
-struct ruling ollama_judge(struct review *review)
+struct ruling ollama_judge(struct judge_context *context)
 {
-    const char *choice = quoted(component_note(review->component, NOTE_CHOICE));
-    return review_report(
-        review,
+    const char *choice = quoted(component_note(context->component, NOTE_CHOICE));
+    return report_finding(
+        context,
         (struct finding){
             .id = "ollama-no-back-end",
             .effect = EFFECT_OPEN,
@@ -98,16 +98,16 @@ struct ruling ollama_judge(struct review *review)
 }
 
 /* Nothing is mounted when `check` reads a bundle, so a volume may bring the module. */
-struct ruling import_judge(struct review *review)
+struct ruling import_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const char *module = component_note(component, NOTE_LACKS), *copy = component_note(component, NOTE_COPY);
     const char *python = component_note(component, NOTE_PYTHON), *project = component_note(component, NOTE_NPM_PROJECT);
     bool may_come = component->unsettled;
     EACH (folder, component->searched)
         may_come =
-            may_come || (review->situation->inspection->whole &&
-                         container_has_in_volume(review->situation->request->container, path_join(*folder, module)));
+            may_come || (context->situation->inspection->whole &&
+                         container_has_in_volume(context->situation->request->container, path_join(*folder, module)));
     if (may_come)
         return left_open(format("the module %s, which may be there only once the container runs", module));
     struct finding finding = {.id = "import-missing",
@@ -133,5 +133,5 @@ struct ruling import_judge(struct review *review)
         finding.have = copy;
         finding.fix = "start the command with the Python of that environment";
     }
-    return review_report(review, finding);
+    return report_finding(context, finding);
 }

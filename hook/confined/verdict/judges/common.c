@@ -14,27 +14,27 @@
 #include "model/capability.h"
 #include "model/cuda.h"
 
-static struct ruling report_rivals(struct review *review)
+static struct ruling report_rivals(struct judge_context *context)
 {
-    const char *rivals = join(review->component->rivals, " and ");
-    return review_report(
-        review,
+    const char *rivals = join(context->component->rivals, " and ");
+    return report_finding(
+        context,
         (struct finding){.id = "package-conflict",
                          .effect = EFFECT_OPEN,
                          .summary = format("%s are installed over one another, so %s may not find the GPU", rivals,
-                                           review_title(review)),
+                                           component_title(context)),
                          .need = "one of them alone",
-                         .have = format("%s in %s", rivals, review->component->path),
+                         .have = format("%s in %s", rivals, context->component->path),
                          .fix = format("keep one alone: %s",
-                                       review->gpus.count ? advice_replace(review)
-                                                          : "uninstall them all, then install one for this GPU")});
+                                       context->gpus.count ? advice_replace(context)
+                                                           : "uninstall them all, then install one for this GPU")});
 }
 
-static const char *advise_other_vendor(const struct review *review, const struct device *device)
+static const char *advise_other_vendor(const struct judge_context *context, const struct device *device)
 {
-    const char *title = or_else(review_framework(review), review->component->placing.name);
+    const char *title = or_else(component_framework(context), context->component->membership.name);
     if (device->vendor == VENDOR_NVIDIA)
-        return advice_replace(review);
+        return advice_replace(context);
     if (device->vendor == VENDOR_AMD)
         return format("use a ROCm build of %s%s", title, device->gfx ? format(" for gfx%s", device->gfx) : "");
     return format("use a build of %s for Intel's GPUs", title);
@@ -44,153 +44,155 @@ static const char *advise_other_vendor(const struct review *review, const struct
 static bool uses_gpu_build(const struct inspection *inspection)
 {
     EACH (other, inspection->components)
-        if (other->build >= BUILD_ROCM && !other->vendors && !other->placing.excuse &&
-            (other->placing.imported ||
-             (other->placing.use == USE_SURE && (!other->placing.package || equal(other->kind, "extension")))))
+        if (other->build >= BUILD_ROCM && !other->vendors && !other->membership.excuse &&
+            (other->membership.imported ||
+             (other->membership.use == USE_SURE && (!other->membership.package || equal(other->kind, "extension")))))
             return true;
     return false;
 }
 
 /* Beside a GPU build of something else, a CPU build is a choice. Where the command imports only the CPU build, another
  * package may still import the other. */
-static struct ruling judge_other_build(struct review *review)
+static struct ruling judge_other_build(struct judge_context *context)
 {
-    const bool nvidia = review->gpus.count;
-    const struct device *device = nvidia ? review->gpus.items : review->cards.items;
-    const bool cpu = review->component->build == BUILD_CPU;
-    const bool beside = review_has_other_user(review, BUILD_CUDA) || (cpu && review_has_other_user(review, BUILD_ROCM));
+    const bool nvidia = context->gpus.count;
+    const struct device *device = nvidia ? context->gpus.items : context->cards.items;
+    const bool cpu = context->component->build == BUILD_CPU;
+    const bool beside = has_other_gpu_user(context, BUILD_CUDA) || (cpu && has_other_gpu_user(context, BUILD_ROCM));
     if (!device)
-        return left_open(format("whether %s can use this GPU", review_title(review)));
-    if (beside && (!review->component->placing.imported || uses_gpu_build(review->situation->inspection)))
+        return left_open(format("whether %s can use this GPU", component_title(context)));
+    if (beside && (!context->component->membership.imported || uses_gpu_build(context->situation->inspection)))
         return excused("it is not built for this GPU, and another package is");
-    const bool for_small_jobs = review_framework(review) && known_package(review->component->kind)->often_for_cpu;
+    const bool for_small_jobs = component_framework(context) && known_package(context->component->kind)->often_for_cpu;
     const char *wanted = nvidia ? "CUDA" : "ROCm";
-    return review_report(
-        review, (struct finding){.id = "no-cuda-build",
-                                 .effect = beside || for_small_jobs ? EFFECT_OPEN : EFFECT_FATAL,
-                                 .summary = format("%s is a %s build, so it will not use %s", review_title(review),
-                                                   review->component->build == BUILD_ROCM ? "ROCm" : "CPU-only",
-                                                   device_label(device)),
-                                 .need = format("a %s build of %s", wanted, or_else(review_framework(review), "it")),
-                                 .have = format("a build without %s in %s", wanted, review->component->path),
-                                 .fix = advise_other_vendor(review, device)});
+    return report_finding(
+        context,
+        (struct finding){.id = "no-cuda-build",
+                         .effect = beside || for_small_jobs ? EFFECT_OPEN : EFFECT_FATAL,
+                         .summary = format("%s is a %s build, so it will not use %s", component_title(context),
+                                           context->component->build == BUILD_ROCM ? "ROCm" : "CPU-only",
+                                           device_label(device)),
+                         .need = format("a %s build of %s", wanted, or_else(component_framework(context), "it")),
+                         .have = format("a build without %s in %s", wanted, context->component->path),
+                         .fix = advise_other_vendor(context, device)});
 }
 
 /* An image may bring parts for several vendors, and then leaves the others' unused. */
-struct ruling common_judge_vendor(struct review *review, const char *built_for)
+struct ruling common_judge_vendor(struct judge_context *context, const char *built_for)
 {
-    const struct component *component = review->component;
-    const struct device *device = review->gpus.count    ? review->gpus.items
-                                  : review->cards.count ? review->cards.items
-                                                        : review->verdict->grant->devices.items;
+    const struct component *component = context->component;
+    const struct device *device = context->gpus.count    ? context->gpus.items
+                                  : context->cards.count ? context->cards.items
+                                                         : context->verdict->grant->devices.items;
     const enum build own = device->vendor == VENDOR_NVIDIA ? BUILD_CUDA : BUILD_ROCM;
-    EACH (other, review->situation->inspection->components)
-        if (component->placing.use < USE_SURE && device->vendor != VENDOR_INTEL && other->build == own &&
-            other->placing.use >= component->placing.use && (!other->placing.excuse || component->placing.excuse) &&
+    EACH (other, context->situation->inspection->components)
+        if (component->membership.use < USE_SURE && device->vendor != VENDOR_INTEL && other->build == own &&
+            other->membership.use >= component->membership.use &&
+            (!other->membership.excuse || component->membership.excuse) &&
             (component_has_code(other) || other->loads_kernels))
             return excused(format("it is for %s, and the image has other code for this GPU", built_for));
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "wrong-vendor",
                          .effect = EFFECT_FATAL,
-                         .summary = format("%s is built for %s, which %s cannot run", review_title(review), built_for,
-                                           device_label(device)),
+                         .summary = format("%s is built for %s, which %s cannot run", component_title(context),
+                                           built_for, device_label(device)),
                          .need = format("an %s GPU (%s)", equal(built_for, "ROCm") ? "AMD" : "NVIDIA", component->path),
                          .have = device_label(device),
-                         .fix = advise_other_vendor(review, device)});
+                         .fix = advise_other_vendor(context, device)});
 }
 
 /* A container that only runs nvidia-smi, or draws, has a right to leave compute out. */
-struct ruling common_judge_without_compute(struct review *review)
+struct ruling common_judge_without_compute(struct judge_context *context)
 {
-    const struct placing *placing = &review->component->placing;
-    const bool used = placing->reach == REACH_ENTRY || (placing->use == USE_SURE && !placing->package);
-    if (review->component->build != BUILD_CUDA || !used || !review->gpus.count)
+    const struct membership *membership = &context->component->membership;
+    const bool used = membership->reach == REACH_ENTRY || (membership->use == USE_SURE && !membership->package);
+    if (context->component->build != BUILD_CUDA || !used || !context->gpus.count)
         return left_open("the GPU code, since the container lacks the compute capability");
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "compute-not-granted",
                          .effect = EFFECT_FATAL,
                          .summary = format("%s cannot use CUDA, because the container lacks the compute capability",
-                                           review_title(review)),
+                                           component_title(context)),
                          .need = "compute",
-                         .have = join(capability_names(review->verdict->grant->capabilities), ", "),
+                         .have = join(capability_names(context->verdict->grant->capabilities), ", "),
                          .fix = "add compute to NVIDIA_DRIVER_CAPABILITIES"});
 }
 
-static struct ruling judge_driver(struct review *review)
+static struct ruling judge_driver(struct judge_context *context)
 {
-    const struct component *component = review->component;
-    if (fit_driver(component, review->cuda))
+    const struct component *component = context->component;
+    if (fit_driver(component, context->cuda))
         return proved(STATE_HOLDS);
-    if (assumed_driver_is_unknown(review->situation->host))
+    if (assumed_driver_is_unknown(context->situation->host))
         return left_open(
-            format("whether driver %s supports CUDA %s", review->situation->host->driver.version, component->cuda));
-    return review_report(
-        review,
+            format("whether driver %s supports CUDA %s", context->situation->host->driver.version, component->cuda));
+    return report_finding(
+        context,
         (struct finding){
             .id = "cuda-too-new",
             .effect = EFFECT_FATAL,
-            .summary = format("%s is built for CUDA %s, but %s", review_title(review), component->cuda,
-                              cuda_limit(review->situation, review->verdict, review->cuda)),
+            .summary = format("%s is built for CUDA %s, but %s", component_title(context), component->cuda,
+                              cuda_limit(context->situation, context->verdict, context->cuda)),
             .need = format("a driver for CUDA %s or later (%s)", cuda_driver_floor(component->cuda), component->path),
-            .have = format("CUDA %s on %s", review->cuda, device_label(review->gpus.items)),
-            .fix = format("%s%s", advice_replace(review), advice_or_driver(review))});
+            .have = format("CUDA %s on %s", context->cuda, device_label(context->gpus.items)),
+            .fix = format("%s%s", advice_replace(context), advice_or_driver(context))});
 }
 
-static struct ruling judge_same_cuda(struct review *review)
+static struct ruling judge_same_cuda(struct judge_context *context)
 {
-    const struct component *component = review->component, *base = review_base(review);
-    const struct known_package *known = known_package(component->placing.package);
+    const struct component *component = context->component, *base = component_base(context);
+    const struct known_package *known = known_package(component->membership.package);
     if (!known || !known->same_cuda || !base || !base->cuda || !component->cuda)
         return proved(STATE_HOLDS);
     const bool by_minor = known->same_cuda > 1 && strchr(component->cuda, '.') && !component->cuda_from_ptx;
     if (version_field(base->cuda, 0) == version_field(component->cuda, 0) &&
         (!by_minor || version_field(base->cuda, 1) == version_field(component->cuda, 1)))
         return proved(STATE_HOLDS);
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "extension-cuda-mismatch",
                          .effect = EFFECT_FATAL,
                          .summary = format("%s is built for CUDA %s, and refuses a PyTorch for CUDA %s",
-                                           review_title(review), component->cuda, base->cuda),
+                                           component_title(context), component->cuda, base->cuda),
                          .need = format("one CUDA %s for both (%s)", by_minor ? "version" : "major", component->path),
-                         .have = format("%s for CUDA %s", base->placing.name, base->cuda),
-                         .fix = advice_replace(review)});
+                         .have = format("%s for CUDA %s", base->membership.name, base->cuda),
+                         .fix = advice_replace(context)});
 }
 
 /* Libraries are not worth installing for a build that has to be replaced. But an extension is the wrong one for all
  * its reasons together, and whoever looks for the right one needs them all. */
-static struct ruling judge_cuda(struct review *review)
+static struct ruling judge_cuda(struct judge_context *context)
 {
-    const bool thorough = equal(review->component->kind, "extension");
-    struct ruling ruling = judge_driver(review);
+    const bool thorough = equal(context->component->kind, "extension");
+    struct ruling ruling = judge_driver(context);
     if (ruling.state != STATE_FAILED || thorough)
-        ruling = worse(ruling, kernels_judge(review));
+        ruling = worse(ruling, kernels_judge(context));
     if (ruling.state != STATE_FAILED || thorough) {
-        ruling = worse(ruling, libraries_judge(review));
-        ruling = worse(ruling, cudnn_judge(review));
+        ruling = worse(ruling, libraries_judge(context));
+        ruling = worse(ruling, cudnn_judge(context));
     }
-    return thorough ? worse(ruling, judge_same_cuda(review)) : ruling;
+    return thorough ? worse(ruling, judge_same_cuda(context)) : ruling;
 }
 
-struct ruling common_judge(struct review *review)
+struct ruling common_judge(struct judge_context *context)
 {
-    const enum build build = review->component->build;
-    if (review->component->rivals.count)
-        return report_rivals(review);
-    if (build == BUILD_CUDA && review->gpus.count)
-        return judge_cuda(review);
-    if (build == BUILD_ROCM && review->cards.count) {
-        const struct ruling code = rocm_judge(review);
-        return worse(code, libraries_judge(review));
+    const enum build build = context->component->build;
+    if (context->component->rivals.count)
+        return report_rivals(context);
+    if (build == BUILD_CUDA && context->gpus.count)
+        return judge_cuda(context);
+    if (build == BUILD_ROCM && context->cards.count) {
+        const struct ruling code = rocm_judge(context);
+        return worse(code, libraries_judge(context));
     }
-    if (build == BUILD_CPU || (build == BUILD_ROCM && review_framework(review) && review->gpus.count))
-        return judge_other_build(review);
+    if (build == BUILD_CPU || (build == BUILD_ROCM && component_framework(context) && context->gpus.count))
+        return judge_other_build(context);
     if (build != BUILD_UNKNOWN)
-        return common_judge_vendor(review, build == BUILD_CUDA ? "CUDA" : "ROCm");
-    const struct ruling libraries = libraries_judge(review);
-    if (review->component->kernels.partial || review_framework(review))
-        return worse(libraries, left_open(format("which GPUs %s is built for", review_title(review))));
+        return common_judge_vendor(context, build == BUILD_CUDA ? "CUDA" : "ROCm");
+    const struct ruling libraries = libraries_judge(context);
+    if (context->component->kernels.partial || component_framework(context))
+        return worse(libraries, left_open(format("which GPUs %s is built for", component_title(context))));
     return libraries;
 }

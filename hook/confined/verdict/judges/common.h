@@ -1,11 +1,11 @@
 /* The checks that every framework, extension, program and library gets. */
 #pragma once
 
-#include "confined/verdict/judges/review.h"
+#include "confined/verdict/judges/context.h"
 
 /* The build, the driver, the kernels, the libraries and cuDNN. */
-struct ruling common_judge(struct review *review);
+struct ruling common_judge(struct judge_context *context);
 /* For a component that none of the devices is the vendor of. */
-struct ruling common_judge_vendor(struct review *review, const char *built_for);
+struct ruling common_judge_vendor(struct judge_context *context, const char *built_for);
 /* Takes the place of every other check when the container gets no libcuda. */
-struct ruling common_judge_without_compute(struct review *review);
+struct ruling common_judge_without_compute(struct judge_context *context);

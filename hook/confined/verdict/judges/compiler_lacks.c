@@ -28,46 +28,46 @@ static const struct lack {
      "install nvcc and g++ in the image and put nvcc's folder on PATH" OR_HOSTS_TOOLKIT, .in_toolkit = true},
 };
 
-static bool is_needed(const struct review *review, const char *what)
+static bool is_needed(const struct judge_context *context, const char *what)
 {
     if (!equal(what, "ptxas"))
         return true;
-    EACH (gpu, review->gpus) {
-        const struct compiler *compiler = fit_compiler_for(review->component, gpu->sm);
+    EACH (gpu, context->gpus) {
+        const struct compiler *compiler = fit_compiler_for(context->component, gpu->sm);
         if (compiler && !compiler->path)
             return true;
     }
     return false;
 }
 
-static struct ruling judge_lack(struct review *review, const char *what)
+static struct ruling judge_lack(struct judge_context *context, const char *what)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const struct lack *lack = lacks;
     while ((lack->kind && !equal(lack->kind, component->kind)) || (lack->what && !equal(lack->what, what)))
         lack++;
-    if ((lack->in_toolkit && review->verdict->toolkit) || !is_needed(review, what))
+    if ((lack->in_toolkit && context->verdict->toolkit) || !is_needed(context, what))
         return proved(STATE_HOLDS);
     if (component->unsettled)
         return left_open(format("%s, which may be there only once the container runs", what));
-    return review_report(review, (struct finding){.id = lack->id,
-                                                  .effect = EFFECT_UNLOADED,
-                                                  .summary = format("%s needs %s %s, and the image has none",
-                                                                    review_title(review), what, lack->purpose),
-                                                  .need = format("%s (%s)", what, component->path),
-                                                  .have = "none where it looks",
-                                                  .fix = lack->fix});
+    return report_finding(context, (struct finding){.id = lack->id,
+                                                    .effect = EFFECT_UNLOADED,
+                                                    .summary = format("%s needs %s %s, and the image has none",
+                                                                      component_title(context), what, lack->purpose),
+                                                    .need = format("%s (%s)", what, component->path),
+                                                    .have = "none where it looks",
+                                                    .fix = lack->fix});
 }
 
-static struct ruling judge_gcc(struct review *review)
+static struct ruling judge_gcc(struct judge_context *context)
 {
-    const char *gcc = component_note(review->component, NOTE_GCC);
-    const char *nvcc = gcc && review->gpus.count ? compiler_for(review, review->gpus.items->sm).cuda : NULL;
+    const char *gcc = component_note(context->component, NOTE_GCC);
+    const char *nvcc = gcc && context->gpus.count ? compiler_for(context, context->gpus.items->sm).cuda : NULL;
     const struct cuda_release *release = nvcc ? cuda_release_named(nvcc) : NULL;
     if (!release || !release->newest_gcc || version_field(gcc, 0) <= release->newest_gcc)
         return proved(STATE_HOLDS);
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "nvcc-gcc-too-new",
                          .effect = EFFECT_FAILS,
                          .summary = format("nvcc %s rejects the image's gcc %s", nvcc, gcc),
@@ -77,21 +77,21 @@ static struct ruling judge_gcc(struct review *review)
                                        release->newest_gcc, release->newest_gcc)});
 }
 
-struct ruling compiler_judge(struct review *review)
+struct ruling compiler_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const bool for_nvidia = component->build == BUILD_CUDA;
-    if (!(for_nvidia ? review->gpus.count : review->cards.count))
-        return review->gpus.count || review->cards.count
-                   ? common_judge_vendor(review, for_nvidia ? "CUDA" : "ROCm")
-                   : left_open(format("whether %s can use this GPU", review_title(review)));
+    if (!(for_nvidia ? context->gpus.count : context->cards.count))
+        return context->gpus.count || context->cards.count
+                   ? common_judge_vendor(context, for_nvidia ? "CUDA" : "ROCm")
+                   : left_open(format("whether %s can use this GPU", component_title(context)));
     struct ruling ruling = proved(STATE_HOLDS);
     /* A missing compiler is noted last, and is the first thing to mend. */
     for (size_t i = component->notes.count; i-- > 0 && ruling.state != STATE_FAILED;)
         if (equal(component->notes.items[i].name, NOTE_LACKS))
-            ruling = worse(ruling, judge_lack(review, component->notes.items[i].value));
+            ruling = worse(ruling, judge_lack(context, component->notes.items[i].value));
     if (ruling.state == STATE_FAILED || !for_nvidia)
         return ruling;
-    ruling = worse(ruling, judge_gcc(review));
-    return worse(ruling, common_judge(review));
+    ruling = worse(ruling, judge_gcc(context));
+    return worse(ruling, common_judge(context));
 }

@@ -2,38 +2,38 @@
 #include "confined/verdict/judges/kinds.h"
 
 /* conda chooses a CUDA build only where it finds a driver, and an image is built without one. */
-static const char *advise(const struct review *review)
+static const char *advise(const struct judge_context *context)
 {
-    const struct component *component = review->component;
-    const char *manager = component_note(component, NOTE_MANAGER), *name = component->placing.name;
-    if (!review->gpus.count)
+    const struct component *component = context->component;
+    const char *manager = component_note(component, NOTE_MANAGER), *name = component->membership.name;
+    if (!context->gpus.count)
         return format("use a build of %s for AMD's GPUs in its place, if there is one", name);
     if (!manager)
         return format("install a build of %s that has CUDA; on a machine with no driver, conda chooses one only with "
                       "CONDA_OVERRIDE_CUDA=%s set",
-                      name, review->cuda);
+                      name, context->cuda);
     if (equal(manager, "npm"))
         return format("run `npm install --include=optional` in %s", component_note(component, NOTE_NPM_PROJECT));
     if (equal(manager, "pip"))
         return format("install a build of %s whose version has +cu and a CUDA release in place of cpu", name);
     return format("install the build of %s that has cuda or gpu in its build string, as with "
                   "`CONDA_OVERRIDE_CUDA=%s conda install '%s=*=*cuda*'`",
-                  name, review->cuda, name);
+                  name, context->cuda, name);
 }
 
-struct ruling cpu_build_judge(struct review *review)
+struct ruling cpu_build_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
-    const char *name = component->placing.name;
-    const struct devices devices = review->gpus.count ? review->gpus : review->cards;
+    const struct component *component = context->component;
+    const char *name = component->membership.name;
+    const struct devices devices = context->gpus.count ? context->gpus : context->cards;
     if (!devices.count)
         return left_open(format("whether %s can use this GPU", name));
-    return review_report(
-        review, (struct finding){.id = "no-cuda-build",
-                                 .effect = component->placing.use == USE_SURE ? EFFECT_FAILS : EFFECT_OPEN,
-                                 .summary = format("%s is a CPU-only build, so it will not use %s", name,
-                                                   device_label(devices.items)),
-                                 .need = format("a %s build of %s", review->gpus.count ? "CUDA" : "ROCm", name),
-                                 .have = format("%s (%s)", component_note(component, NOTE_EVIDENCE), component->path),
-                                 .fix = advise(review)});
+    return report_finding(
+        context, (struct finding){.id = "no-cuda-build",
+                                  .effect = component->membership.use == USE_SURE ? EFFECT_FAILS : EFFECT_OPEN,
+                                  .summary = format("%s is a CPU-only build, so it will not use %s", name,
+                                                    device_label(devices.items)),
+                                  .need = format("a %s build of %s", context->gpus.count ? "CUDA" : "ROCm", name),
+                                  .have = format("%s (%s)", component_note(component, NOTE_EVIDENCE), component->path),
+                                  .fix = advise(context)});
 }

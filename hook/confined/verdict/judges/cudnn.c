@@ -8,9 +8,9 @@
 #include "model/cuda.h"
 
 /* The first release of that major that has dropped one of the GPUs, or NULL. */
-static const char *first_unfit(const struct review *review, unsigned major)
+static const char *first_unfit(const struct judge_context *context, unsigned major)
 {
-    const struct fleet_gpus gpus = advice_gpus(review);
+    const struct fleet_gpus gpus = advice_gpus(context);
     EACH (gpu, gpus) {
         const struct cudnn_floor *floor = cudnn_floor_above(format("%u.999", major), gpu->device->sm);
         if (floor && version_field(floor->from, 0) == major)
@@ -19,88 +19,89 @@ static const char *first_unfit(const struct review *review, unsigned major)
     return NULL;
 }
 
-static const char *advise(const struct review *review, const char *version, bool exactly)
+static const char *advise(const struct judge_context *context, const char *version, bool exactly)
 {
     const unsigned major = version_field(version, 0);
-    const char *cuda = review->component->cuda, *unfit = first_unfit(review, major);
-    const char *others = advice_of_other_host(review);
+    const char *cuda = context->component->cuda, *unfit = first_unfit(context, major);
+    const char *others = advice_of_other_host(context);
     if (others)
         return others;
     if (unfit && version_compare(version, unfit) >= 0)
-        return advice_replace(review);
-    const char *wheel = review->component->placing.package && major >= 8 ? libraries_wheel("libcudnn.so", cuda) : NULL;
+        return advice_replace(context);
+    const char *wheel =
+        context->component->membership.package && major >= 8 ? libraries_wheel("libcudnn.so", cuda) : NULL;
     const char *range =
         exactly ? format("==%s.*", version) : format(">=%s,<%s", version, or_else(unfit, format("%u", major + 1)));
     /* A cuDNN that it finds now is replaced where it lies. */
     const char *then =
-        review->component->cudnn.found ? "" : libraries_after_pip(review->component, split("libcudnn.so", " "));
+        context->component->cudnn.found ? "" : libraries_after_pip(context->component, split("libcudnn.so", " "));
     return format("install cuDNN %s%s%s in the image%s", version,
                   unfit && !exactly ? format(", before %s,", unfit) : "",
                   cuda ? format(" for CUDA %u", version_field(cuda, 0)) : "",
                   wheel ? format(" (with pip: %s%s%s)", wheel, range, then) : "");
 }
 
-static struct ruling judge_floor(struct review *review)
+static struct ruling judge_floor(struct judge_context *context)
 {
-    const struct component *component = review->component;
-    EACH (gpu, review->gpus) {
+    const struct component *component = context->component;
+    EACH (gpu, context->gpus) {
         const struct cudnn_floor *floor = cudnn_floor_above(component->cudnn.found, gpu->sm);
         if (!floor)
             continue;
         const bool will_do = version_compare(floor->last_before, component->cudnn.needed) >= 0;
-        return review_report(
-            review,
+        return report_finding(
+            context,
             (struct finding){.id = "cudnn-gpu-too-old",
                              .effect = EFFECT_PARTIAL,
                              .summary = format("cuDNN %s, which %s loads, does not support %s", component->cudnn.found,
-                                               review_title(review), device_label(gpu)),
+                                               component_title(context), device_label(gpu)),
                              .need = format("sm_%u or later", floor->lowest_sm),
                              .have = device_label(gpu),
-                             .fix = will_do ? advise(review, floor->last_before, true) : advice_replace(review)});
+                             .fix = will_do ? advise(context, floor->last_before, true) : advice_replace(context)});
     }
     return proved(STATE_HOLDS);
 }
 
-struct ruling cudnn_judge(struct review *review)
+struct ruling cudnn_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const struct cudnn_need *cudnn = &component->cudnn;
     if (!cudnn->needed)
         return proved(STATE_HOLDS);
     const enum effect effect = cudnn->optional ? EFFECT_PARTIAL : EFFECT_UNLOADED;
-    if ((cudnn->lacking || cudnn->part) && review_is_unsettled(review))
+    if ((cudnn->lacking || cudnn->part) && component_is_unsettled(context))
         return left_open(
-            format("the cuDNN of %s, which may be there only once the container runs", review_title(review)));
+            format("the cuDNN of %s, which may be there only once the container runs", component_title(context)));
     if (cudnn->lacking)
-        return review_report(
-            review,
+        return report_finding(
+            context,
             (struct finding){
                 .id = "cudnn-missing",
                 .effect = effect,
-                .summary = format("%s needs cuDNN %u%s, which %s", review_title(review),
+                .summary = format("%s needs cuDNN %u%s, which %s", component_title(context),
                                   version_field(cudnn->needed, 0), cudnn->optional ? " for some operations" : "",
                                   cudnn->copy ? "the loader will not find" : "the image lacks"),
                 .need = format("%s (%s)", cudnn->lacking, component->path),
                 .have = or_else(cudnn->copy, or_else(cudnn->other, "no cuDNN where the loader or the program looks")),
                 .fix = cudnn->copy ? format("add %s to LD_LIBRARY_PATH", path_parent(cudnn->copy))
-                                   : advise(review, cudnn->needed, false)});
+                                   : advise(context, cudnn->needed, false)});
     if (cudnn->found && strchr(cudnn->found, '.') && version_compare(cudnn->found, cudnn->needed) < 0)
-        return review_report(review,
-                             (struct finding){.id = "cudnn-too-old",
-                                              .effect = effect,
-                                              .summary = format("%s needs cuDNN %s or later, but would load %s",
-                                                                review_title(review), cudnn->needed, cudnn->found),
-                                              .need = format("cuDNN %s or later (%s)", cudnn->needed, component->path),
-                                              .have = format("cuDNN %s", cudnn->found),
-                                              .fix = advise(review, cudnn->needed, false)});
+        return report_finding(context,
+                              (struct finding){.id = "cudnn-too-old",
+                                               .effect = effect,
+                                               .summary = format("%s needs cuDNN %s or later, but would load %s",
+                                                                 component_title(context), cudnn->needed, cudnn->found),
+                                               .need = format("cuDNN %s or later (%s)", cudnn->needed, component->path),
+                                               .have = format("cuDNN %s", cudnn->found),
+                                               .fix = advise(context, cudnn->needed, false)});
     if (cudnn->part)
-        return review_report(review,
-                             (struct finding){.id = "cudnn-missing",
-                                              .effect = EFFECT_PARTIAL,
-                                              .summary = format("cuDNN %s, which %s loads, lacks %s", cudnn->found,
-                                                                review_title(review), cudnn->part),
-                                              .need = format("%s (%s)", cudnn->part, component->path),
-                                              .have = "none beside libcudnn, or where the loader looks",
-                                              .fix = "install all of cuDNN's libraries in one folder"});
-    return cudnn->found ? judge_floor(review) : proved(STATE_HOLDS);
+        return report_finding(context,
+                              (struct finding){.id = "cudnn-missing",
+                                               .effect = EFFECT_PARTIAL,
+                                               .summary = format("cuDNN %s, which %s loads, lacks %s", cudnn->found,
+                                                                 component_title(context), cudnn->part),
+                                               .need = format("%s (%s)", cudnn->part, component->path),
+                                               .have = "none beside libcudnn, or where the loader looks",
+                                               .fix = "install all of cuDNN's libraries in one folder"});
+    return cudnn->found ? judge_floor(context) : proved(STATE_HOLDS);
 }

@@ -25,11 +25,11 @@ static bool image_runs(struct components all, const struct trial *trial)
 {
     bool part_runs = false;
     for (size_t first = 0, end = 0; first < all.count; first = end) {
-        const struct placing *own = &all.items[first].placing;
-        while (end < all.count && equal(all.items[end].placing.variant, own->variant))
+        const struct membership *own = &all.items[first].membership;
+        while (end < all.count && equal(all.items[end].membership.variant, own->variant))
             end++;
         part_runs = part_runs || variant_runs((struct components){all.items + first, end - first}, trial);
-        if (end < all.count && equal(all.items[end].placing.part, own->part))
+        if (end < all.count && equal(all.items[end].membership.part, own->part))
             continue;
         if (!part_runs)
             return false;

@@ -13,62 +13,62 @@ static bool can_encode(unsigned sm, const char *encoder)
     return sm != 80 && sm != 90 && sm / 10 != 10 && (sm >= 89 || !equal(encoder, "av1_nvenc"));
 }
 
-static struct ruling judge_driver(struct review *review, const char *use)
+static struct ruling judge_driver(struct judge_context *context, const char *use)
 {
-    const char *oldest = component_note(review->component, NOTE_NVENC_DRIVER);
-    const char *driver = review->situation->host->driver.version;
+    const char *oldest = component_note(context->component, NOTE_NVENC_DRIVER);
+    const char *driver = context->situation->host->driver.version;
     bool possible = true;
     if (!oldest)
-        return left_open(format("which driver the NVENC of %s needs", review_title(review)));
+        return left_open(format("which driver the NVENC of %s needs", component_title(context)));
     if (version_compare(driver, oldest) >= 0)
         return proved(STATE_HOLDS);
-    EACH (gpu, review->gpus)
+    EACH (gpu, context->gpus)
         possible = possible && cuda_driver_drives(oldest, gpu->sm);
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "nvenc-driver-too-old",
                          .effect = use ? EFFECT_FATAL : EFFECT_PARTIAL,
                          .summary = format("%s cannot encode with NVENC, which in this build needs driver %s or later",
-                                           review_title(review), oldest),
-                         .need = format("driver %s or later (%s)", oldest, review->component->path),
+                                           component_title(context), oldest),
+                         .need = format("driver %s or later (%s)", oldest, context->component->path),
                          .have = format("driver %s", driver),
                          .fix = format("use an ffmpeg that is built with nv-codec-headers for driver %s%s", driver,
                                        possible ? format(", or install driver %s or later", oldest) : "")});
 }
 
-static struct ruling judge_encoders(struct review *review, const char *encoder)
+static struct ruling judge_encoders(struct judge_context *context, const char *encoder)
 {
-    EACH (gpu, review->gpus)
+    EACH (gpu, context->gpus)
         if (can_encode(gpu->sm, encoder))
             return proved(STATE_HOLDS);
-    return review_report(
-        review,
+    return report_finding(
+        context,
         (struct finding){.id = "nvenc-no-encoder",
                          .effect = EFFECT_FAILS,
-                         .summary = format("%s has no engine for %s", device_label(review->gpus.items), encoder),
-                         .need = format("a GPU with that encoder (%s)", review->component->path),
-                         .have = device_label(review->gpus.items),
+                         .summary = format("%s has no engine for %s", device_label(context->gpus.items), encoder),
+                         .need = format("a GPU with that encoder (%s)", context->component->path),
+                         .have = device_label(context->gpus.items),
                          .fix = "select a GPU that has one, such as an L4, or encode on the CPU"});
 }
 
-struct ruling ffmpeg_judge(struct review *review)
+struct ruling ffmpeg_judge(struct judge_context *context)
 {
-    const char *use = component_note(review->component, NOTE_VIDEO_USE);
+    const char *use = component_note(context->component, NOTE_VIDEO_USE);
     const bool encodes = !use || ends_with(use, "_nvenc");
-    if (use && !review->gpus.count)
-        return common_judge_vendor(review, "NVIDIA's video engines");
-    if (!review->gpus.count || !(use || (review->verdict->grant->capabilities & CAN_VIDEO)))
+    if (use && !context->gpus.count)
+        return common_judge_vendor(context, "NVIDIA's video engines");
+    if (!context->gpus.count || !(use || (context->verdict->grant->capabilities & CAN_VIDEO)))
         return excused("nothing asks for its NVENC");
     /* A Jetson has other video libraries, and its driver other numbers. */
-    if (cuda_is_jetson(review->gpus.items->sm))
+    if (cuda_is_jetson(context->gpus.items->sm))
         return left_open("the video engines of a Jetson");
     struct ruling ruling = proved(use ? STATE_RUNS : STATE_HOLDS);
     if (use)
-        ruling = worse(ruling, libraries_judge_drivers(review, encodes ? "libnvidia-encode.so.1" : "libnvcuvid.so.1",
-                                                       format("%s with %s", review_title(review), use)));
+        ruling = worse(ruling, libraries_judge_drivers(context, encodes ? "libnvidia-encode.so.1" : "libnvcuvid.so.1",
+                                                       format("%s with %s", component_title(context), use)));
     if (use && encodes)
-        ruling = worse(ruling, judge_encoders(review, use));
-    if (encodes && can_encode(review->gpus.items->sm, use))
-        ruling = worse(ruling, judge_driver(review, use));
+        ruling = worse(ruling, judge_encoders(context, use));
+    if (encodes && can_encode(context->gpus.items->sm, use))
+        ruling = worse(ruling, judge_driver(context, use));
     return ruling;
 }

@@ -19,13 +19,13 @@ static bool has_code_for(const struct published_build *build, struct sm_targets 
     return false;
 }
 
-static bool serves(const struct review *review, const struct published_build *build, struct fleet_gpus gpus)
+static bool serves(const struct judge_context *context, const struct published_build *build, struct fleet_gpus gpus)
 {
     struct sm_targets targets = {0};
     if (build->targets)
         sm_targets_parse(build->targets, &targets, &(struct error){0});
     EACH (gpu, gpus) {
-        const bool arm = review->situation->inspection->arm || fleet_gpu_needs_arm(gpu->device);
+        const bool arm = context->situation->inspection->arm || fleet_gpu_needs_arm(gpu->device);
         if (!(build->processors & (arm ? FOR_ARM : FOR_X86)) || !has_code_for(build, targets, gpu->device->sm) ||
             !fit_driver(&(struct component){.cuda = build->cuda}, gpu->cuda))
             return false;
@@ -40,29 +40,30 @@ static bool suits_python(const struct published_build *build, const char *python
 }
 
 /* Whether the image already has that CUDA's libraries, for another framework. */
-static bool is_at_hand(const struct review *review, const struct published_build *build)
+static bool is_at_hand(const struct judge_context *context, const struct published_build *build)
 {
-    EACH (other, review->situation->inspection->components)
-        if (!equal(other->placing.part, review->component->placing.part) && other->cuda && !other->placing.late &&
-            !other->placing.base && version_field(other->cuda, 0) == version_field(build->cuda, 0))
+    EACH (other, context->situation->inspection->components)
+        if (!equal(other->membership.part, context->component->membership.part) && other->cuda &&
+            !other->membership.late && !other->membership.base &&
+            version_field(other->cuda, 0) == version_field(build->cuda, 0))
             return true;
     return false;
 }
 
-static bool keeps_cuda_major(const struct review *review, const struct published_build *build)
+static bool keeps_cuda_major(const struct judge_context *context, const struct published_build *build)
 {
-    return version_field(review->component->cuda, 0) == version_field(build->cuda, 0);
+    return version_field(context->component->cuda, 0) == version_field(build->cuda, 0);
 }
 
 /* Each merit outweighs all that follow it. */
-static unsigned score(const struct review *review, const struct published_build *build,
+static unsigned score(const struct judge_context *context, const struct published_build *build,
                       const struct installer *installer)
 {
     const bool merits[] = {
         build->from_conda == (installer->conda != NULL),
         suits_python(build, installer->python),
-        is_at_hand(review, build),
-        build->without_libraries && keeps_cuda_major(review, build),
+        is_at_hand(context, build),
+        build->without_libraries && keeps_cuda_major(context, build),
     };
     unsigned total = 0;
     EACH_IN_ARRAY (merit, merits)
@@ -71,19 +72,19 @@ static unsigned score(const struct review *review, const struct published_build 
 }
 
 /* Adds the extensions that are released with the build to `specs`, and returns the names of the others. */
-static struct strings add_companions(const struct review *review, const struct published_build *build,
+static struct strings add_companions(const struct judge_context *context, const struct published_build *build,
                                      struct strings *specs)
 {
     const struct strings companions = split(build->companions, " ");
     struct strings others = {0};
-    EACH (other, review->situation->inspection->components) {
-        if (!equal(other->placing.base, review->component->placing.part))
+    EACH (other, context->situation->inspection->components) {
+        if (!equal(other->membership.base, context->component->membership.part))
             continue;
-        const char *version = last_of(values_after(companions, format("%s==", other->placing.package)));
+        const char *version = last_of(values_after(companions, format("%s==", other->membership.package)));
         if (version)
-            strings_add_once(specs, format("%s==%s", other->placing.package, version));
+            strings_add_once(specs, format("%s==%s", other->membership.package, version));
         else
-            strings_add_once(&others, other->placing.package);
+            strings_add_once(&others, other->membership.package);
     }
     return others;
 }
@@ -119,10 +120,10 @@ static const char *advise_pip(const struct published_build *build, const struct 
 }
 
 /* A framework that is missing comes by the installer of the one that needs it. */
-static struct installer installer_for(const struct review *review)
+static struct installer installer_for(const struct judge_context *context)
 {
-    EACH (installer, review->situation->installers)
-        if (equal(installer->package, review->component->path))
+    EACH (installer, context->situation->installers)
+        if (equal(installer->package, context->component->path))
             return *installer;
     return (struct installer){.pip = "pip", .prefix = ""};
 }
@@ -139,16 +140,16 @@ static struct strings rivals_of(const struct published_framework *framework, con
     return rivals;
 }
 
-const char *install_advise(const struct review *review, const char *kind, struct fleet_gpus gpus)
+const char *install_advise(const struct judge_context *context, const char *kind, struct fleet_gpus gpus)
 {
     const struct published_framework *framework = published_framework(kind);
     if (!framework)
         return NULL;
-    const struct installer installer = installer_for(review);
+    const struct installer installer = installer_for(context);
     const struct published_build *best = NULL;
     EACH (build, *framework)
-        if (serves(review, build, gpus) &&
-            (!best || score(review, build, &installer) > score(review, best, &installer)))
+        if (serves(context, build, gpus) &&
+            (!best || score(context, build, &installer) > score(context, best, &installer)))
             best = build;
     if (!best)
         return framework->jetson && cuda_is_jetson(gpus.items->device->sm) ? format("install %s", framework->jetson)
@@ -157,10 +158,10 @@ const char *install_advise(const struct review *review, const char *kind, struct
     PUSH(specs, best->specs);
     if (best->old_cudnn && cudnn_floor_above("9.999", gpus.items->device->sm))
         PUSH(specs, best->old_cudnn);
-    const struct strings extensions = add_companions(review, best, &specs);
+    const struct strings extensions = add_companions(context, best, &specs);
     const char *fix = best->from_conda ? advise_conda(best, &installer, specs)
                                        : advise_pip(best, &installer, specs, rivals_of(framework, &installer));
-    if (best->without_libraries && !keeps_cuda_major(review, best) && !is_at_hand(review, best))
+    if (best->without_libraries && !keeps_cuda_major(context, best) && !is_at_hand(context, best))
         fix = format("%s, which needs the libraries of CUDA %u", fix, version_field(best->cuda, 0));
     if (extensions.count)
         fix = format("%s, and install the builds of %s that go with it", fix, join(extensions, ", "));

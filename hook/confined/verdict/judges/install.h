@@ -1,8 +1,8 @@
 /* The command that installs a published build of a framework, for the environment's own installer and Python. */
 #pragma once
 
-#include "confined/verdict/judges/review.h"
+#include "confined/verdict/judges/context.h"
 
-/* "run `pip install cupy-cuda11x`", in the environment of the review's component. NULL when no build serves them all.
+/* "run `pip install cupy-cuda11x`", in the environment of the context's component. NULL when no build serves them all.
  */
-const char *install_advise(const struct review *review, const char *kind, struct fleet_gpus gpus);
+const char *install_advise(const struct judge_context *context, const char *kind, struct fleet_gpus gpus);

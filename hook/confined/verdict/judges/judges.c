@@ -5,9 +5,9 @@
 #include "model/capability.h"
 
 /* spaCy has no GPU code of its own, and pygpu is judged with Theano. */
-static struct ruling companion_judge(struct review *review)
+static struct ruling companion_judge(struct judge_context *context)
 {
-    (void)review;
+    (void)context;
     return proved(STATE_HOLDS);
 }
 
@@ -39,43 +39,43 @@ static const struct judge {
     {"pygpu", companion_judge},
 };
 
-static struct judge judge_for(const struct review *review)
+static struct judge judge_for(const struct judge_context *context)
 {
     EACH_IN_ARRAY (judge, judges)
-        if (equal(judge->kind, review->component->kind))
+        if (equal(judge->kind, context->component->kind))
             return *judge;
-    if (review_framework(review))
+    if (component_framework(context))
         return (struct judge){.rule = common_judge};
-    return (struct judge){.rule = review->component->compilers.count ? compiler_judge : NULL};
+    return (struct judge){.rule = context->component->compilers.count ? compiler_judge : NULL};
 }
 
 /* Why the component finds no GPU at all, if it looks for one. */
-static enum blindness blindness_of(const struct review *review)
+static enum blindness blindness_of(const struct judge_context *context)
 {
-    if (review->component->build == BUILD_CUDA || component_note(review->component, NOTE_VIDEO_USE) ||
-        equal(review->component->kind, "opencl"))
-        return review->visible->cuda;
-    return review->component->build == BUILD_ROCM ? review->visible->rocm : SEES_GPUS;
+    if (context->component->build == BUILD_CUDA || component_note(context->component, NOTE_VIDEO_USE) ||
+        equal(context->component->kind, "opencl"))
+        return context->visible->cuda;
+    return context->component->build == BUILD_ROCM ? context->visible->rocm : SEES_GPUS;
 }
 
-struct ruling judges_rule(struct review *review, const struct component *component)
+struct ruling judges_rule(struct judge_context *context, const struct component *component)
 {
-    review->component = component;
-    const struct judge judge = judge_for(review);
-    if (blindness_of(review) == BLIND_BY_MISTAKE)
+    context->component = component;
+    const struct judge judge = judge_for(context);
+    if (blindness_of(context) == BLIND_BY_MISTAKE)
         return (struct ruling){STATE_FAILED, "a variable hides every GPU from it"};
-    if (blindness_of(review) == BLIND_ON_PURPOSE)
+    if (blindness_of(context) == BLIND_ON_PURPOSE)
         return left_open("the GPU code, since a variable hides every GPU from it");
     if (!judge.rule)
         return left_open(or_else(component->unread, format("the %s code in %s", component->kind, component->path)));
-    if (!(review->verdict->grant->capabilities & CAN_COMPUTE) && !judge.without_compute)
-        return common_judge_without_compute(review);
-    const struct compat *package = component_package(review->situation, review->verdict, component);
-    const char *usual_cuda = review->cuda;
+    if (!(context->verdict->grant->capabilities & CAN_COMPUTE) && !judge.without_compute)
+        return common_judge_without_compute(context);
+    const struct compat *package = component_package(context->situation, context->verdict, component);
+    const char *usual_cuda = context->cuda;
     if (package)
-        review->cuda = package->cuda_version;
-    const struct ruling ruling = judge.rule(review);
-    review->cuda = usual_cuda;
+        context->cuda = package->cuda_version;
+    const struct ruling ruling = judge.rule(context);
+    context->cuda = usual_cuda;
     if (component->unread && ruling.state != STATE_EXCUSED)
         return worse(ruling, left_open(component->unread));
     return ruling;

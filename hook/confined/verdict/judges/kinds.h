@@ -1,9 +1,9 @@
 /* The judges that have checks of their own. Each is in the file of its name. */
 #pragma once
 
-#include "confined/verdict/judges/review.h"
+#include "confined/verdict/judges/context.h"
 
-typedef struct ruling kind_judge(struct review *review);
+typedef struct ruling kind_judge(struct judge_context *context);
 kind_judge torch_judge, thinc_judge, theano_judge, ffmpeg_judge, opencl_judge, compiler_judge;
 /* command.c */
 kind_judge command_judge, import_judge, ollama_judge;

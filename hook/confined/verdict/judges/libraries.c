@@ -39,9 +39,9 @@ const char *libraries_after_pip(const struct component *component, struct string
 }
 
 /* The host's toolkit, a Jetson's driver and Mesa bring libraries of any name. */
-static bool is_given(const struct review *review, const char *soname)
+static bool is_given(const struct judge_context *context, const char *soname)
 {
-    const struct verdict *verdict = review->verdict;
+    const struct verdict *verdict = context->verdict;
     EACH (file, verdict->grant->driver_files)
         if (equal(path_name(file->name), soname) || equal(file->soname, soname))
             return true;
@@ -50,10 +50,10 @@ static bool is_given(const struct review *review, const char *soname)
 }
 
 /* Nothing lists the files of an assumed Jetson, or those that NVIDIA's own CDI spec brings. */
-static bool may_be_given(const struct review *review, const char *soname)
+static bool may_be_given(const struct judge_context *context, const char *soname)
 {
-    const struct situation *situation = review->situation;
-    const bool jetson = review->gpus.count && cuda_is_jetson(review->gpus.items->sm);
+    const struct situation *situation = context->situation;
+    const bool jetson = context->gpus.count && cuda_is_jetson(context->gpus.items->sm);
     return starts_with(soname, "libnv") && !gpu_library_named(soname) &&
            (situation->request->served_elsewhere || (situation->host->assumed && jetson));
 }
@@ -63,35 +63,35 @@ static const char *where_else(const char *copy)
     return copy ? format("%s, where the loader does not look", copy) : "none where the loader or the program looks";
 }
 
-static const char *advise_cuda(const struct review *review, struct strings missing)
+static const char *advise_cuda(const struct judge_context *context, struct strings missing)
 {
-    const struct component *base = review_base(review);
-    const char *cuda = review->component->cuda;
+    const struct component *base = component_base(context);
+    const char *cuda = context->component->cuda;
     if (base && base->cuda && cuda && version_field(base->cuda, 0) != version_field(cuda, 0))
-        return advice_replace(review);
+        return advice_replace(context);
     struct strings wheels = {0};
     EACH (soname, missing)
-        if (review->component->placing.package && libraries_wheel(*soname, cuda))
+        if (context->component->membership.package && libraries_wheel(*soname, cuda))
             strings_add_once(&wheels, libraries_wheel(*soname, cuda));
-    const char *then = libraries_after_pip(review->component, missing);
+    const char *then = libraries_after_pip(context->component, missing);
     return format("install the run-time libraries of CUDA %s in the image%s%s",
-                  cuda ? cuda : format("%s or earlier", review->cuda),
+                  cuda ? cuda : format("%s or earlier", context->cuda),
                   wheels.count ? format(" (with pip: %s%s)", join(wheels, " "), then) : "",
                   *then ? "" : ", or add their folder to LD_LIBRARY_PATH");
 }
 
-static struct ruling judge_missing(struct review *review, bool of_cuda)
+static struct ruling judge_missing(struct judge_context *context, bool of_cuda)
 {
     struct ruling ruling = proved(STATE_HOLDS);
-    const struct component *component = review->component;
+    const struct component *component = context->component;
     const struct link_fault *first = NULL;
     struct strings names = {0}, folders = {0};
     bool all_elsewhere = true, all_by_name = true;
     EACH (fault, component->faults) {
         if (fault->kind != LINK_MISSING || strings_contain(component->missing, fault->library) != of_cuda ||
-            is_given(review, fault->library))
+            is_given(context, fault->library))
             continue;
-        if (review_is_unsettled(review) || may_be_given(review, fault->library)) {
+        if (component_is_unsettled(context) || may_be_given(context, fault->library)) {
             ruling = left_open(format("%s, which may be there only once the container runs", fault->library));
             continue;
         }
@@ -107,33 +107,33 @@ static struct ruling judge_missing(struct review *review, bool of_cuda)
     const char *list = join(names, ", ");
     struct finding finding = {.id = "library-not-found",
                               .effect = EFFECT_UNLOADED,
-                              .summary = format("%s needs %s, which %s", review_title(review), list,
+                              .summary = format("%s needs %s, which %s", component_title(context), list,
                                                 all_elsewhere ? "the loader will not find" : "the image lacks"),
                               .need = format("%s (%s)", list, first->needer),
                               .have = where_else(first->copy),
-                              .fix = review_base(review) && starts_with(first->library, "libtorch")
-                                         ? advice_replace(review)
+                              .fix = component_base(context) && starts_with(first->library, "libtorch")
+                                         ? advice_replace(context)
                                          : format("install %s in the image", list)};
-    if (all_by_name && review_framework(review) && known_package(component->kind)->falls_back)
+    if (all_by_name && component_framework(context) && known_package(component->kind)->falls_back)
         finding.summary = format("%s, so it will fall back to the CPU", finding.summary);
     if (of_cuda) {
         finding.id = "cuda-library-missing";
-        finding.fix = or_else(advice_of_other_host(review), advise_cuda(review, names));
+        finding.fix = or_else(advice_of_other_host(context), advise_cuda(context, names));
     }
     if (all_elsewhere)
         finding.fix = format("add %s to LD_LIBRARY_PATH", join(folders, ":"));
-    return review_report(review, finding);
+    return report_finding(context, finding);
 }
 
-static struct finding explain_symbol(const struct review *review, const struct link_fault *fault)
+static struct finding explain_symbol(const struct judge_context *context, const struct link_fault *fault)
 {
-    const struct component *base = review_base(review);
+    const struct component *base = component_base(context);
     const char *name = path_name(fault->library), *needer = path_name(fault->needer);
     struct finding finding = {
         .id = "library-too-old",
         .effect = fault->late ? EFFECT_FAILS : EFFECT_UNLOADED,
-        .summary = format("%s cannot load, because %s lacks %s, which %s needs", review_title(review), fault->library,
-                          fault->symbol, needer),
+        .summary = format("%s cannot load, because %s lacks %s, which %s needs", component_title(context),
+                          fault->library, fault->symbol, needer),
         .need = format("%s (%s)", fault->symbol, fault->needer),
         .have = fault->library,
         .fix = starts_with(fault->symbol, "GLIBC_2")
@@ -144,13 +144,13 @@ static struct finding explain_symbol(const struct review *review, const struct l
     if (fault->kind == LINK_TORCH_SYMBOL) {
         finding.id = "extension-abi";
         finding.summary = format("%s was built for another PyTorch than %s, and cannot be imported",
-                                 review_title(review), base ? or_else(base->version, "this one") : "this one");
+                                 component_title(context), base ? or_else(base->version, "this one") : "this one");
         finding.have = format("a PyTorch without that symbol in %s", fault->library);
-        finding.fix = base ? advice_replace(review) : format("rebuild %s for that PyTorch", needer);
+        finding.fix = base ? advice_replace(context) : format("rebuild %s for that PyTorch", needer);
     } else if (fault->by_variable && fault->copy) {
         finding.id = "library-shadowed";
         finding.summary = format("%s cannot load, because LD_LIBRARY_PATH puts %s, which lacks %s, before its own",
-                                 review_title(review), fault->library, fault->symbol);
+                                 component_title(context), fault->library, fault->symbol);
         finding.have = format("%s, ahead of %s", fault->library, fault->copy);
         finding.fix = format("take %s out of LD_LIBRARY_PATH, or put %s before it", path_parent(fault->library),
                              path_parent(fault->copy));
@@ -158,15 +158,15 @@ static struct finding explain_symbol(const struct review *review, const struct l
     return finding;
 }
 
-struct ruling libraries_judge_drivers(struct review *review, const char *soname, const char *user)
+struct ruling libraries_judge_drivers(struct judge_context *context, const char *soname, const char *user)
 {
-    const struct host *host = review->situation->host;
-    const unsigned needed = library_rule(soname)->capabilities, granted = review->verdict->grant->capabilities;
+    const struct host *host = context->situation->host;
+    const unsigned needed = library_rule(soname)->capabilities, granted = context->verdict->grant->capabilities;
     const char *capability = capability_names(needed).items[0];
     const bool listed = !host->assumed && host->platform == PLATFORM_LINUX;
     if (!(needed & granted))
-        return review_report(
-            review,
+        return report_finding(
+            context,
             (struct finding){.id = "capability-not-granted",
                              .effect = EFFECT_FATAL,
                              .summary = format("%s cannot load %s, because the container lacks the %s capability", user,
@@ -175,14 +175,14 @@ struct ruling libraries_judge_drivers(struct review *review, const char *soname,
                              .have = join(capability_names(granted), ", "),
                              .fix = format("add %s to NVIDIA_DRIVER_CAPABILITIES", capability)});
     if (listed && !driver_library(&host->driver, soname))
-        return review_report(
-            review, (struct finding){
-                        .id = "library-missing",
-                        .effect = EFFECT_UNLOADED,
-                        .summary = format("%s needs %s, which the host's driver lacks", user, soname),
-                        .need = format("%s (%s)", soname, review->component->path),
-                        .have = format("driver %s without it", host->driver.version),
-                        .fix = "install that part of the driver on the host; `gpu-hook doctor` names the package"});
+        return report_finding(
+            context, (struct finding){
+                         .id = "library-missing",
+                         .effect = EFFECT_UNLOADED,
+                         .summary = format("%s needs %s, which the host's driver lacks", user, soname),
+                         .need = format("%s (%s)", soname, context->component->path),
+                         .have = format("driver %s without it", host->driver.version),
+                         .fix = "install that part of the driver on the host; `gpu-hook doctor` names the package"});
     return proved(STATE_HOLDS);
 }
 
@@ -198,53 +198,53 @@ static bool speaks_for_its_library(struct link_faults faults, const struct link_
 }
 
 /* It may be an interposer, or a package without a note that suits this driver, so only a stub is sure to fail. */
-static struct ruling judge_own_libcuda(struct review *review)
+static struct ruling judge_own_libcuda(struct judge_context *context)
 {
-    const char *own = component_note(review->component, NOTE_LIBCUDA);
-    const struct compat *compat = review->verdict->libcuda.package;
-    const char *right = compat ? compat->driver_version : review->situation->host->driver.version;
-    if (!own || !review->gpus.count || equal(library_driver_version(path_name(own)), right))
+    const char *own = component_note(context->component, NOTE_LIBCUDA);
+    const struct compat *compat = context->verdict->libcuda.package;
+    const char *right = compat ? compat->driver_version : context->situation->host->driver.version;
+    if (!own || !context->gpus.count || equal(library_driver_version(path_name(own)), right))
         return proved(STATE_HOLDS);
-    const struct forced_libcuda *found = review->component->libcuda;
-    const bool replaced =
-        found && review->verdict->libcuda.replaces_forced && equal(found->path, review->situation->image->forced.path);
-    if (replaced || component_package(review->situation, review->verdict, review->component))
+    const struct forced_libcuda *found = context->component->libcuda;
+    const bool replaced = found && context->verdict->libcuda.replaces_forced &&
+                          equal(found->path, context->situation->image->forced.path);
+    if (replaced || component_package(context->situation, context->verdict, context->component))
         return proved(STATE_HOLDS);
-    const bool by_variable = review->component->libcuda_by_variable;
-    const bool fails = review->component->loads_stub && !review_is_unsettled(review);
-    return review_report(
-        review,
+    const bool by_variable = context->component->libcuda_by_variable;
+    const bool fails = context->component->loads_stub && !component_is_unsettled(context);
+    return report_finding(
+        context,
         (struct finding){.id = "libcuda-shadowed",
                          .effect = fails ? EFFECT_FATAL : EFFECT_OPEN,
                          .summary = format("%s makes %s load %s in place of the driver's libcuda",
                                            by_variable ? "the LD_LIBRARY_PATH that the command sets" : "an RPATH",
-                                           review_title(review), own),
+                                           component_title(context), own),
                          .need = "the libcuda of the host's driver",
                          .have = fails ? format("%s, a stub that finds no GPU", own) : own,
                          .fix = by_variable ? "take that folder out of LD_LIBRARY_PATH"
                                             : format("remove %s from the image", own)});
 }
 
-static struct ruling judge_symbol(struct review *review, const struct link_fault *fault)
+static struct ruling judge_symbol(struct judge_context *context, const struct link_fault *fault)
 {
-    if (review_is_unsettled(review))
+    if (component_is_unsettled(context))
         return left_open(format("%s, which may be replaced before the program starts", fault->library));
-    if (!speaks_for_its_library(review->component->faults, fault))
+    if (!speaks_for_its_library(context->component->faults, fault))
         return proved(STATE_HOLDS);
-    return review_report(review, explain_symbol(review, fault));
+    return report_finding(context, explain_symbol(context, fault));
 }
 
-struct ruling libraries_judge(struct review *review)
+struct ruling libraries_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
-    struct ruling ruling = judge_own_libcuda(review);
-    ruling = worse(ruling, judge_missing(review, true));
-    ruling = worse(ruling, judge_missing(review, false));
+    const struct component *component = context->component;
+    struct ruling ruling = judge_own_libcuda(context);
+    ruling = worse(ruling, judge_missing(context, true));
+    ruling = worse(ruling, judge_missing(context, false));
     EACH (fault, component->faults)
         if (fault->kind != LINK_MISSING)
-            ruling = worse(ruling, judge_symbol(review, fault));
+            ruling = worse(ruling, judge_symbol(context, fault));
     EACH (soname, component->driver_needs)
-        if (review->gpus.count && !starts_with(*soname, "libcuda.so") && !is_given(review, *soname))
-            ruling = worse(ruling, libraries_judge_drivers(review, *soname, review_title(review)));
+        if (context->gpus.count && !starts_with(*soname, "libcuda.so") && !is_given(context, *soname))
+            ruling = worse(ruling, libraries_judge_drivers(context, *soname, component_title(context)));
     return ruling;
 }

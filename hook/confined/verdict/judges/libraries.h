@@ -1,11 +1,11 @@
 /* What would stop the loader: a library that is missing, or that lacks a symbol. */
 #pragma once
 
-#include "confined/verdict/judges/review.h"
+#include "confined/verdict/judges/context.h"
 
-struct ruling libraries_judge(struct review *review);
+struct ruling libraries_judge(struct judge_context *context);
 /* For a library of NVIDIA's driver, which comes with a capability. */
-struct ruling libraries_judge_drivers(struct review *review, const char *soname, const char *user);
+struct ruling libraries_judge_drivers(struct judge_context *context, const char *soname, const char *user);
 /* "nvidia-cublas-cu12": the pip package of one of CUDA's libraries, or NULL for a CUDA that has none. */
 const char *libraries_wheel(const char *soname, const char *cuda);
 /* ", and then add FOLDERS to LD_LIBRARY_PATH" for a package that does not look in those libraries' wheels; else "". */

@@ -1,11 +1,11 @@
 /* An add-on of Node's whose GPU library is not installed, so that it uses only the CPU. */
 #include "confined/verdict/judges/kinds.h"
 
-static bool has_other_user(const struct review *review)
+static bool has_other_user(const struct judge_context *context)
 {
-    EACH (other, review->situation->inspection->components)
-        if (other->build >= BUILD_ROCM && component_has_code(other) && !other->vendors && !other->placing.excuse &&
-            other->placing.use != USE_UNSEEN)
+    EACH (other, context->situation->inspection->components)
+        if (other->build >= BUILD_ROCM && component_has_code(other) && !other->vendors && !other->membership.excuse &&
+            other->membership.use != USE_UNSEEN)
             return true;
     return false;
 }
@@ -14,27 +14,28 @@ static bool has_other_user(const struct review *review)
  * dependencies. */
 static const char *advise(const struct component *component)
 {
-    if (component->placing.loader)
+    if (component->membership.loader)
         return format("install the CUDA build of %s, as `npm install --include=optional` does",
-                      component->placing.name);
+                      component->membership.name);
     return "run `npm rebuild onnxruntime-node --onnxruntime-node-install=cuda12 --ignore-scripts=false`, which "
            "downloads "
            "it for x86-64";
 }
 
-struct ruling addon_judge(struct review *review)
+struct ruling addon_judge(struct judge_context *context)
 {
-    const struct component *component = review->component;
-    const char *lack = component_note(component, NOTE_LACKS), *name = component->placing.name;
-    if (!component->placing.imported && has_other_user(review))
+    const struct component *component = context->component;
+    const char *lack = component_note(component, NOTE_LACKS), *name = component->membership.name;
+    if (!component->membership.imported && has_other_user(context))
         return excused("it is not built for this GPU, and another package is");
-    if (!review->gpus.count || component->unsettled)
+    if (!context->gpus.count || component->unsettled)
         return left_open(format("whether %s can use this GPU", name));
-    return review_report(review, (struct finding){.id = "no-cuda-build",
-                                                  .effect = component->placing.imported ? EFFECT_FAILS : EFFECT_OPEN,
-                                                  .summary = format("%s lacks %s, so it will not use %s", name, lack,
-                                                                    device_label(review->gpus.items)),
-                                                  .need = format("%s (%s)", lack, component->path),
-                                                  .have = "a build for the CPU alone",
-                                                  .fix = advise(component)});
+    return report_finding(context,
+                          (struct finding){.id = "no-cuda-build",
+                                           .effect = component->membership.imported ? EFFECT_FAILS : EFFECT_OPEN,
+                                           .summary = format("%s lacks %s, so it will not use %s", name, lack,
+                                                             device_label(context->gpus.items)),
+                                           .need = format("%s (%s)", lack, component->path),
+                                           .have = "a build for the CPU alone",
+                                           .fix = advise(component)});
 }

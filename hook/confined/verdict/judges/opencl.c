@@ -7,29 +7,29 @@
 
 #define NVIDIA_DRIVER "libnvidia-opencl.so.1"
 
-static struct ruling report_no_icd(struct review *review, const struct device *device, const char *fix)
+static struct ruling report_no_icd(struct judge_context *context, const struct device *device, const char *fix)
 {
-    const struct opencl *opencl = &review->component->opencl;
-    return review_report(
-        review,
+    const struct opencl *opencl = &context->component->opencl;
+    return report_finding(
+        context,
         (struct finding){.id = "opencl-no-driver",
                          .effect = EFFECT_FAILS,
                          .summary = format("%s will not find %s, because its OpenCL loader is told of no driver "
                                            "for it",
-                                           review_title(review), device_label(device)),
+                                           component_title(context), device_label(device)),
                          .need = format("an ICD file for that GPU in %s", opencl->vendors),
                          .have = opencl->drivers.count ? format("only %s", join(opencl->drivers, ", ")) : "none",
                          .fix = fix});
 }
 
-static struct ruling judge_nvidia(struct review *review)
+static struct ruling judge_nvidia(struct judge_context *context)
 {
-    const struct situation *situation = review->situation;
-    const struct opencl *opencl = &review->component->opencl;
-    const struct device *gpu = review->gpus.items;
+    const struct situation *situation = context->situation;
+    const struct opencl *opencl = &context->component->opencl;
+    const struct device *gpu = context->gpus.items;
     if (situation->host->platform != PLATFORM_LINUX || cuda_is_jetson(gpu->sm))
         return left_open("OpenCL, which NVIDIA's drivers for Jetson and WSL2 may not have");
-    const struct ruling driver = libraries_judge_drivers(review, NVIDIA_DRIVER, review_title(review));
+    const struct ruling driver = libraries_judge_drivers(context, NVIDIA_DRIVER, component_title(context));
     if (driver.state == STATE_FAILED)
         return driver;
     EACH (library, opencl->drivers)
@@ -42,47 +42,48 @@ static struct ruling judge_nvidia(struct review *review)
         return left_open("whether NVIDIA's own tools bring an ICD file for OpenCL");
     if (opencl->reads_served)
         return proved(STATE_RUNS);
-    if (review_is_unsettled(review))
+    if (component_is_unsettled(context))
         return left_open("OpenCL's ICD files, which may be there only once the container runs");
-    return report_no_icd(review, gpu, "set OCL_ICD_VENDORS=/etc/OpenCL/vendors, where the driver's ICD file is put");
+    return report_no_icd(context, gpu, "set OCL_ICD_VENDORS=/etc/OpenCL/vendors, where the driver's ICD file is put");
 }
 
 /* AMD's and Intel's drivers are the image's own, and their files do not say which cards they serve. */
-static struct ruling judge_card(struct review *review, const struct device *card)
+static struct ruling judge_card(struct judge_context *context, const struct device *card)
 {
-    bool any = review_is_unsettled(review);
-    EACH (library, review->component->opencl.drivers)
+    bool any = component_is_unsettled(context);
+    EACH (library, context->component->opencl.drivers)
         any = any || !(strstr(*library, "libpocl") || strstr(*library, "libnvidia-"));
     if (any)
         return left_open(format("whether the image's OpenCL driver serves %s", device_label(card)));
-    return report_no_icd(review, card,
+    return report_no_icd(context, card,
                          card->vendor == VENDOR_AMD
                              ? "install ROCm's OpenCL in the image (on Debian: rocm-opencl-icd)"
                              : "install Intel's OpenCL in the image (on Debian: intel-opencl-icd)");
 }
 
-struct ruling opencl_judge(struct review *review)
+struct ruling opencl_judge(struct judge_context *context)
 {
-    const char *lack = component_note(review->component, NOTE_LACKS);
-    const struct ruling libraries = libraries_judge(review);
+    const char *lack = component_note(context->component, NOTE_LACKS);
+    const struct ruling libraries = libraries_judge(context);
     if (libraries.state == STATE_FAILED)
         return libraries;
-    if (lack && review_is_unsettled(review))
+    if (lack && component_is_unsettled(context))
         return left_open(format("%s, which may be there only once the container runs", lack));
     if (lack)
-        return review_report(
-            review, (struct finding){.id = "opencl-no-loader",
-                                     .effect = EFFECT_FAILS,
-                                     .summary = format("%s needs OpenCL's loader, which the image lacks and the driver "
-                                                       "does not bring",
-                                                       review_title(review)),
-                                     .need = format("%s (%s)", lack, review->component->path),
-                                     .have = "none where the loader or the program looks",
-                                     .fix = "install it in the image (on Debian: ocl-icd-libopencl1)"});
-    if (review->gpus.count)
-        return worse(libraries, judge_nvidia(review));
-    EACH (device, review->verdict->grant->devices)
+        return report_finding(
+            context,
+            (struct finding){.id = "opencl-no-loader",
+                             .effect = EFFECT_FAILS,
+                             .summary = format("%s needs OpenCL's loader, which the image lacks and the driver "
+                                               "does not bring",
+                                               component_title(context)),
+                             .need = format("%s (%s)", lack, context->component->path),
+                             .have = "none where the loader or the program looks",
+                             .fix = "install it in the image (on Debian: ocl-icd-libopencl1)"});
+    if (context->gpus.count)
+        return worse(libraries, judge_nvidia(context));
+    EACH (device, context->verdict->grant->devices)
         if (device->vendor != VENDOR_NVIDIA)
-            return worse(libraries, judge_card(review, device));
-    return left_open(format("which GPU %s finds through OpenCL", review_title(review)));
+            return worse(libraries, judge_card(context, device));
+    return left_open(format("which GPU %s finds through OpenCL", component_title(context)));
 }

@@ -42,33 +42,33 @@ bool rocm_fits_all(struct components components, const char *gfx)
 }
 
 /* `as` is NULL for no override. One holds for every card. */
-static bool would_run(const struct review *review, const char *as)
+static bool would_run(const struct judge_context *context, const char *as)
 {
-    EACH (card, review->cards)
+    EACH (card, context->cards)
         if (!card->gfx || (as && gfx_override_standing(card->gfx, as) != OVERRIDE_WORKS) ||
-            !rocm_fits_all(review->variant, or_else(as, card->gfx)))
+            !rocm_fits_all(context->variant, or_else(as, card->gfx)))
             return false;
     return true;
 }
 
-static const char *advise(const struct review *review, const struct device *card)
+static const char *advise(const struct judge_context *context, const struct device *card)
 {
-    const struct component *component = review->component;
-    const char *override = review->visible->override, *kin = gfx_works_as(card->gfx);
+    const struct component *component = context->component;
+    const char *override = context->visible->override, *kin = gfx_works_as(card->gfx);
     const char *unset = override ? "unset " OVERRIDE_VARIABLE ", and " : "";
-    if (override && would_run(review, NULL))
+    if (override && would_run(context, NULL))
         return "unset " OVERRIDE_VARIABLE ", since there is code for the card as it is";
     if (equal(component->kind, "tensile") && !component->amd.targets.count)
         return "install rocBLAS's kernels there, or name their folder in ROCBLAS_TENSILE_LIBPATH";
     const char *build =
         component->amd.packed
             ? format("install its kpack archive for gfx%s (with pip: rocm-sdk-device-gfx%s)", card->gfx, card->gfx)
-            : format("use a build of %s for gfx%s", component->placing.name, card->gfx);
-    if (kin && would_run(review, kin))
+            : format("use a build of %s for gfx%s", component->membership.name, card->gfx);
+    if (kin && would_run(context, kin))
         return format("set " OVERRIDE_VARIABLE "=%s, as which gfx%s is known to work, or %s%s", gfx_override_value(kin),
                       card->gfx, unset, build);
-    EACH (other, review->cards)
-        if (!override && other->gfx && rocm_fits_all(review->variant, other->gfx))
+    EACH (other, context->cards)
+        if (!override && other->gfx && rocm_fits_all(context->variant, other->gfx))
             return format("give the container only the cards that it has code for, such as %s, or %s", other->address,
                           build);
     return format("%s%s", unset, build);
@@ -87,59 +87,59 @@ struct finding rocm_explain_override(const struct device *card, const char *as, 
                             .fix = fix};
 }
 
-static struct ruling report_no_code(struct review *review, const struct device *card, enum gfx_fit fit)
+static struct ruling report_no_code(struct judge_context *context, const struct device *card, enum gfx_fit fit)
 {
-    const struct component *component = review->component;
-    const char *as = review->visible->override, *names = rocm_target_names(&component->amd);
+    const struct component *component = context->component;
+    const char *as = context->visible->override, *names = rocm_target_names(&component->amd);
     struct finding finding = {
         .id = "gfx-unsupported",
-        .summary = format("%s has no code that %s can run", review_title(review), device_label(card)),
+        .summary = format("%s has no code that %s can run", component_title(context), device_label(card)),
         .need = *names ? format("a GPU that runs %s (%s)", names, component->path)
                        : format("kernels for %s", component->path),
         .have = format("%s%s", device_label(card), as ? format(", which " OVERRIDE_VARIABLE " makes gfx%s", as) : ""),
-        .fix = advise(review, card)};
+        .fix = advise(context, card)};
     if (fit == GFX_FEATURES) {
         finding.id = "gfx-features";
-        finding.summary = format("%s has code for %s only in another xnack or sramecc mode", review_title(review),
+        finding.summary = format("%s has code for %s only in another xnack or sramecc mode", component_title(context),
                                  device_label(card));
-        finding.fix =
-            format("use a build of %s for gfx%s with no such feature", component->placing.name, or_else(as, card->gfx));
-    } else if (as && would_run(review, NULL)) {
+        finding.fix = format("use a build of %s for gfx%s with no such feature", component->membership.name,
+                             or_else(as, card->gfx));
+    } else if (as && would_run(context, NULL)) {
         finding = rocm_explain_override(card, as, finding.fix);
     }
     finding.effect = fit == GFX_FEATURES ? EFFECT_OPEN : EFFECT_FATAL;
-    return review_report(review, finding);
+    return report_finding(context, finding);
 }
 
-static struct ruling judge_card(struct review *review, const struct device *card)
+static struct ruling judge_card(struct judge_context *context, const struct device *card)
 {
-    if (!card->gfx || review->visible->override_unknown)
+    if (!card->gfx || context->visible->override_unknown)
         return left_open(format("which processor ROCm takes %s for", device_label(card)));
-    const struct amd_code *code = &review->component->amd;
-    const char *as = or_else(review->visible->override, card->gfx);
-    const char xnack = equal(env_value(review->visible->env, "HSA_XNACK"), "1") ? '+' : '-';
+    const struct amd_code *code = &context->component->amd;
+    const char *as = or_else(context->visible->override, card->gfx);
+    const char xnack = equal(env_value(context->visible->env, "HSA_XNACK"), "1") ? '+' : '-';
     const enum gfx_fit fit = fit_of_code(code, as, xnack);
     const enum gfx_override standing = gfx_override_standing(card->gfx, as);
     if (fit != GFX_FITS && code->partial)
-        return left_open(format("the kernels of %s that are damaged or of an unknown kind", review_title(review)));
+        return left_open(format("the kernels of %s that are damaged or of an unknown kind", component_title(context)));
     if (fit != GFX_FITS)
-        return report_no_code(review, card, fit);
+        return report_no_code(context, card, fit);
     if (standing == OVERRIDE_WORKS)
         return proved(STATE_RUNS);
-    struct finding finding = rocm_explain_override(card, as, advise(review, card));
+    struct finding finding = rocm_explain_override(card, as, advise(context, card));
     finding.effect = standing == OVERRIDE_HARMFUL ? EFFECT_FAILS : EFFECT_OPEN;
-    return review_report(review, finding);
+    return report_finding(context, finding);
 }
 
-struct ruling rocm_judge(struct review *review)
+struct ruling rocm_judge(struct judge_context *context)
 {
     struct ruling ruling = proved(STATE_HOLDS);
-    if (!review->component->amd.present)
-        return review_framework(review)
-                   ? left_open(format("the kernels of %s, which were not found", review_title(review)))
+    if (!context->component->amd.present)
+        return component_framework(context)
+                   ? left_open(format("the kernels of %s, which were not found", component_title(context)))
                    : ruling;
-    EACH (card, review->cards)
-        if (is_first_of_its_kind(review->cards, card))
-            ruling = worse(ruling, judge_card(review, card));
+    EACH (card, context->cards)
+        if (is_first_of_its_kind(context->cards, card))
+            ruling = worse(ruling, judge_card(context, card));
     return ruling;
 }

@@ -1,9 +1,9 @@
 /* Whether a component's ROCm code runs on each of the AMD cards. */
 #pragma once
 
-#include "confined/verdict/judges/review.h"
+#include "confined/verdict/judges/context.h"
 
-struct ruling rocm_judge(struct review *review);
+struct ruling rocm_judge(struct judge_context *context);
 /* Whether each of the components has code for a card that ROCm takes for that processor, as far as can be told. */
 bool rocm_fits_all(struct components components, const char *gfx);
 /* "gfx1030 gfx90a:xnack-" */

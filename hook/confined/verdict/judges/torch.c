@@ -9,12 +9,12 @@
 #include "model/capability.h"
 #include "model/places.h"
 
-static void report_cuda_home(struct review *review)
+static void report_cuda_home(struct judge_context *context)
 {
-    const char *home = component_note(review->component, NOTE_TORCH_CUDA_HOME);
+    const char *home = component_note(context->component, NOTE_TORCH_CUDA_HOME);
     const bool windows = after(home, "/mnt/") && strcasestr(home, "/Program Files");
-    review_report(
-        review,
+    report_finding(
+        context,
         (struct finding){.id = "torch-cuda-home",
                          .effect = EFFECT_NONE,
                          .summary = format("PyTorch cannot build extensions, because it looks for nvcc in %s, which %s",
@@ -25,48 +25,48 @@ static void report_cuda_home(struct review *review)
 }
 
 /* PyTorch has its extensions built with PTX, so the toolkit may be no newer than the driver. */
-static const char *advise_nvcc(const struct review *review, bool from_host, const char *nvcc)
+static const char *advise_nvcc(const struct judge_context *context, bool from_host, const char *nvcc)
 {
-    const char *toolkit = cuda_choice_toolkit(advice_gpus(review), review->component->cuda);
+    const char *toolkit = cuda_choice_toolkit(advice_gpus(context), context->component->cuda);
     const char *other = format("a PyTorch built for CUDA %u", version_field(nvcc, 0));
     if (!toolkit)
         return format("install %s", other);
     const char *fix = format("install %s %s", toolkit, from_host ? "on the host" : "in the image");
-    return cuda_choice_toolkit(advice_gpus(review), nvcc) ? format("%s, or %s", fix, other) : fix;
+    return cuda_choice_toolkit(advice_gpus(context), nvcc) ? format("%s, or %s", fix, other) : fix;
 }
 
 /* setuptools builds stop at another major, and only warn of another minor. */
-static void judge_nvcc(struct review *review)
+static void judge_nvcc(struct judge_context *context)
 {
-    const struct component *torch = review->component;
+    const struct component *torch = context->component;
     const char *home = component_note(torch, NOTE_TORCH_CUDA_HOME);
-    const struct toolkit *toolkit = review->verdict->toolkit;
+    const struct toolkit *toolkit = context->verdict->toolkit;
     const char *nvcc = home      ? component_note(torch, NOTE_TORCH_NVCC)
                        : toolkit ? toolkit->version
-                                 : review->situation->image->toolchain.nvcc_version;
+                                 : context->situation->image->toolchain.nvcc_version;
     const unsigned major = version_field(torch->cuda, 0);
     if (home && !nvcc)
-        report_cuda_home(review);
+        report_cuda_home(context);
     if (!version_field(nvcc, 0) || version_field(nvcc, 0) == major)
         return;
     const bool from_host = toolkit && !home;
-    review_report(review,
-                  (struct finding){
-                      .id = "torch-nvcc-mismatch",
-                      .effect = EFFECT_NONE,
-                      .summary = format("%s is built for CUDA %s, and will refuse to build extensions with nvcc %s",
-                                        review_title(review), torch->cuda, nvcc),
-                      .need = format("nvcc %u.x", major),
-                      .have = format("nvcc %s in %s", nvcc,
-                                     from_host ? format("the host's %s", toolkit->path) : or_else(home, CUDA_HOME_DIR)),
-                      .fix = advise_nvcc(review, from_host, nvcc)});
+    report_finding(
+        context, (struct finding){
+                     .id = "torch-nvcc-mismatch",
+                     .effect = EFFECT_NONE,
+                     .summary = format("%s is built for CUDA %s, and will refuse to build extensions with nvcc %s",
+                                       component_title(context), torch->cuda, nvcc),
+                     .need = format("nvcc %u.x", major),
+                     .have = format("nvcc %s in %s", nvcc,
+                                    from_host ? format("the host's %s", toolkit->path) : or_else(home, CUDA_HOME_DIR)),
+                     .fix = advise_nvcc(context, from_host, nvcc)});
 }
 
 /* What is said of nvcc leaves the ruling as it is, since PyTorch itself runs without one. */
-struct ruling torch_judge(struct review *review)
+struct ruling torch_judge(struct judge_context *context)
 {
-    const struct ruling ruling = common_judge(review);
-    if (review->component->cuda && review->gpus.count && (review->verdict->grant->capabilities & CAN_NVCC))
-        judge_nvcc(review);
+    const struct ruling ruling = common_judge(context);
+    if (context->component->cuda && context->gpus.count && (context->verdict->grant->capabilities & CAN_NVCC))
+        judge_nvcc(context);
     return ruling;
 }

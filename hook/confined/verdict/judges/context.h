@@ -3,7 +3,7 @@
 
 #include "confined/verdict/visible.h"
 
-struct review {
+struct judge_context {
     const struct situation *situation;
     const struct verdict *verdict;
     const struct visible *visible;
@@ -19,16 +19,16 @@ struct review {
 /* Records a finding, and gives the ruling that its effect stands for. It is a refusal when inspection is enforced, and
  * it is certain both that the component fails and that it is used. A variant's files were built alike and fail alike,
  * so of each id only the first finding is kept. */
-struct ruling review_report(struct review *review, struct finding finding);
+struct ruling report_finding(struct judge_context *context, struct finding finding);
 /* "PyTorch"; NULL when the component is no framework. */
-const char *review_framework(const struct review *review);
+const char *component_framework(const struct judge_context *context);
 /* "PyTorch 2.10.0", or a file's name. */
-const char *review_title(const struct review *review);
+const char *component_title(const struct judge_context *context);
 /* Whether another part that a start knows of is built for that vendor, and is then what the GPU is for. */
-bool review_has_other_user(const struct review *review, enum build build);
+bool has_other_gpu_user(const struct judge_context *context, enum build build);
 /* Whether a library that is missing now may be there when the component starts. */
-bool review_is_unsettled(const struct review *review);
+bool component_is_unsettled(const struct judge_context *context);
 /* The framework that the component extends, or NULL. */
-const struct component *review_base(const struct review *review);
+const struct component *component_base(const struct judge_context *context);
 /* Whether no earlier one in the list is of the same kind, and so fares alike. */
 bool is_first_of_its_kind(struct devices devices, const struct device *device);

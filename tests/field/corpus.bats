@@ -405,6 +405,70 @@ judge() {
     score hiprand_without_rocrand broken
 }
 
+@test "the verdict is true of an application: gpytorch" {
+    score gpytorch healthy
+}
+
+@test "the verdict is true of an application: gpytorch without dependencies" {
+    score gpytorch_without_dependencies broken
+}
+
+@test "the verdict is true of an application: abacus" {
+    score abacus healthy
+}
+
+@test "the verdict is true of an application: abacus copied" {
+    score abacus_copied broken
+}
+
+@test "the verdict is true of an application: clfft" {
+    score clfft healthy
+}
+
+@test "the verdict is true of an application: clfft with crlf settings" {
+    score clfft_with_crlf_settings broken
+}
+
+@test "the verdict is true of an application: sigpy" {
+    score sigpy healthy
+}
+
+@test "the verdict is true of an application: sigpy without nvrtc builtins" {
+    score sigpy_without_nvrtc_builtins broken
+}
+
+@test "the verdict is true of an application: mandrake" {
+    score mandrake healthy
+}
+
+@test "the verdict is true of an application: clblast" {
+    score clblast healthy
+}
+
+@test "the verdict is true of an application: clblast without icd loader" {
+    score clblast_without_icd_loader broken
+}
+
+@test "the verdict is true of an application: vkfft" {
+    score vkfft healthy
+}
+
+@test "the verdict is true of an application: vkfft in closed venv" {
+    score vkfft_in_closed_venv broken
+}
+
+@test "the verdict is true of an application: gpu burn" {
+    score gpu_burn healthy
+}
+
+@test "the verdict is true of an application: gpu burn on cuda13" {
+    score gpu_burn_on_cuda13 broken
+}
+
+@test "the verdict is true of an application: onnxruntime node without scripts" {
+    score onnxruntime_node_without_scripts broken
+}
+
 @test "no application gets a wrong \"runs\" or a false alarm" {
     print_scores
 }

@@ -13,7 +13,8 @@
 #define NVIDIA_HOOK "nvidia-container-runtime-hook"
 /* `gpu-hook keep` puts the loaded driver's files in a folder here that is named by its version. */
 #define KEPT_DIR "/var/lib/gpu-hook"
-#define SELINUX_ENFORCE "/sys/fs/selinux/enforce"
+/* The SELinux type of /dev/nvidia*, in Fedora's policy and in the reference policy. */
+#define NVIDIA_NODE_TYPE "xserver_misc_device_t"
 
 /* In a container: the tmpfs that holds everything from the host, and the list of links that point into it. */
 #define PRIVATE_DIR "/usr/lib/gpu-hook"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "model/driver_table.h"
 #include "model/places.h"
 #include "root/host/driver_files.h"
@@ -113,7 +114,7 @@ static bool may_stand_in(const char *folder, const struct driver_file *twin, con
  * resort. */
 static void take_same_files(const char *folder, const struct driver *kept, struct driver *driver)
 {
-    if (is_regular_file(SELINUX_ENFORCE))
+    if (selinux_enabled())
         return;
     EACH (file, driver->files) {
         const struct driver_file *twin = driver_counterpart(kept, file);

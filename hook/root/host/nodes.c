@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "base/write.h"
 #include "model/capability.h"
 #include "model/places.h"
@@ -74,10 +75,20 @@ static bool set_permissions(const struct host *host, const char *path, mode_t mo
     return chmod(path, parameter(host, "DeviceFileMode", 0666) & 0666) == 0;
 }
 
+/* The node would get the label of its folder, which no container may open, and udev never sees it. */
+static bool make_labelled(const char *path, dev_t device)
+{
+    const bool labelled = selinux_enabled() && selinux_label_new_files("system_u:object_r:" NVIDIA_NODE_TYPE ":s0");
+    const bool made = mknod(path, S_IFCHR, device) == 0;
+    if (labelled)
+        selinux_label_new_files("");
+    return made;
+}
+
 static void make_node(const struct host *host, const char *path, dev_t device, mode_t mode)
 {
     const char *temporary = format("%s.%d", path, getpid());
-    if (!directory_make(path_parent(path), 0755, &(struct error){0}) || mknod(temporary, S_IFCHR, device) < 0)
+    if (!directory_make(path_parent(path), 0755, &(struct error){0}) || !make_labelled(temporary, device))
         return;
     /* A node that cannot be made is reported by the verdict, with the command that makes it. */
     if (!set_permissions(host, temporary, mode) || rename(temporary, path) < 0)

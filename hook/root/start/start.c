@@ -1,7 +1,6 @@
 #include "root/start/start.h"
 
-#include <unistd.h>
-
+#include "base/selinux.h"
 #include "model/cdi_hooks.h"
 #include "root/host/cache.h"
 #include "root/request/hook_entries.h"
@@ -75,7 +74,7 @@ static struct graft *prepare(const struct container *container, const struct con
     EACH (mount, container->mounts)
         PUSH(mounts, {.destination = mount->destination, .scratch = mount->scratch});
     /* With SELinux off, an engine may still name a label, and the kernel would reject the option. */
-    const bool labelled = container->mount_label && access(SELINUX_ENFORCE, F_OK) == 0;
+    const bool labelled = container->mount_label && selinux_enabled();
     return allocated(
         graft_prepare(&(struct graft_container){.process_fd = handle->process_fd,
                                                 .root_fd = handle->root_fd,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "model/container.h"
 #include "root/cli/command.h"
 #include "root/request/settings_file.h"
@@ -23,14 +24,6 @@ enum {
 
 static const char *const programs[] = {"docker",  "dockerd", "podman", "containerd", "crio",
                                        "kubelet", "runc",    "crun",   "nvidia-ctk"};
-
-static const char *selinux_mode(void)
-{
-    const char *enforce = file_text(SELINUX_ENFORCE, KIB);
-    if (!enforce)
-        return "off";
-    return *enforce == '1' ? "enforcing" : "permissive";
-}
 
 static json_t *describe_system(void)
 {

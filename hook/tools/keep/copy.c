@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "base/write.h"
 #include "model/driver_table.h"
 #include "model/places.h"
 #include "root/host/kept.h"
 
-#define LABEL "security.selinux"
 #define MOST_RESERVE (1024 * (uint64_t)MIB)
 
 /* Where driver_files_find looks for each kind. */
@@ -36,7 +36,7 @@ static const char *place_of(const struct driver *driver, const struct driver_fil
 static bool may_link(const char *place, const char *version, const struct stat *status)
 {
     return strstr(place, version) && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH)) &&
-           !is_regular_file(SELINUX_ENFORCE);
+           !selinux_enabled();
 }
 
 /* A copy must not be what fills the disk: it leaves a twentieth free, or 1 GiB if that is less. */
@@ -84,8 +84,8 @@ static bool copy_file(const char *source, const char *folder, const char *place,
     if (to < 0 || !copy_content(from, to, status.st_size, totals))
         return fail_errno(error, "cannot copy %s", source);
     char label[256];
-    const ssize_t length = fgetxattr(from, LABEL, label, sizeof label);
-    if (length > 0 && is_regular_file(SELINUX_ENFORCE) && fsetxattr(to, LABEL, label, (size_t)length, 0) < 0)
+    const ssize_t length = fgetxattr(from, SELINUX_ATTRIBUTE, label, sizeof label);
+    if (length > 0 && selinux_enabled() && fsetxattr(to, SELINUX_ATTRIBUTE, label, (size_t)length, 0) < 0)
         return fail_errno(error, "cannot give the copy of %s its SELinux label", source);
     if (futimens(to, (const struct timespec[]){status.st_atim, status.st_mtim}) < 0 || fsync(to) < 0)
         return fail_errno(error, "cannot finish the copy of %s", source);

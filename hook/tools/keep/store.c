@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "base/version.h"
 #include "base/write.h"
 #include "model/places.h"
@@ -59,7 +60,7 @@ enum copy_state store_state(const struct settings *settings, const char *version
     /* A start takes a file from the host only when the copy's is not the same. */
     const char *real = path_real(folder);
     EACH (file, own.files)
-        if (!path_within(file->path, real) && !is_regular_file(SELINUX_ENFORCE))
+        if (!path_within(file->path, real) && !selinux_enabled())
             return COPY_PARTIAL;
     return drivers_are_same(&own, &copy) ? COPY_WHOLE : COPY_PARTIAL;
 }

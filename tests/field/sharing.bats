@@ -3,6 +3,7 @@
 
 load ../support/common
 load ../support/engines
+load ../support/rootless-docker
 
 # Prints the minors of the GPUs that a container can open.
 OPENS='probe open /dev/nvidia[0-9] | sed -n "s,/dev/nvidia\(.\) allowed,\1,p" | xargs'
@@ -19,8 +20,7 @@ become_rootless() {
     go_rootless
     echo alice:300000:65536 | tee /etc/subuid >/etc/subgid
     # The pipe is the user's own, as a terminal would be.
-    AS=(as_user bash -o pipefail -c '"$@" 2>&1 | cat' - env HOME="$WORK/alice" PODMAN_IGNORE_CGROUPSV1_WARNING=1
-        STORAGE_DRIVER=vfs DOCKER_HOST=unix:///run/user/4242/docker.sock)
+    AS=(as_user bash -o pipefail -c '"$@" 2>&1 | cat' - env HOME="$WORK/alice" PODMAN_IGNORE_CGROUPSV1_WARNING=1 STORAGE_DRIVER=vfs)
 }
 
 # crowd ENGINE OPTION...: 20 starts at once, and then one more after a kill.
@@ -57,17 +57,9 @@ crowd() {
 }
 
 @test "of 20 starts at once under rootless Docker, 8 get one GPU each" {
-    need_download rootlesskit
-    docker_install
-    cp "$FIELD"/rootlesskit/usr/bin/* /usr/bin/
+    rootless_docker_install
     gpu-hook setup docker
-    become_rootless
-    install -d -o 4242 /var/lib/alice # her home is in /run, which RootlessKit fills with links
-    daemon_start setpriv --reuid 4242 --regid 4242 --clear-groups env HOME="$WORK/alice" XDG_RUNTIME_DIR=/run/user/4242 \
-        rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave \
-        sh -c 'rm -f /run/docker /run/containerd; exec "$@"' - "${DOCKERD[@]}" --data-root /var/lib/alice
-    eventually "${AS[@]}" docker ps # the daemon fails on `docker version` when RootlessKit has no network driver
-    image_archive | "${AS[@]}" docker import - "$IMAGE"
+    rootless_docker_start
     crowd docker --network none --gpus all --env GPU_HOOK_PICK=1
 }
 

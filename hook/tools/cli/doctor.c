@@ -9,6 +9,7 @@
 #include "tools/doctor/test_run.h"
 #include "tools/engine/diagnosis.h"
 #include "tools/engine/engines.h"
+#include "tools/engine/rootless_docker.h"
 
 struct check {
     const char *name;
@@ -49,6 +50,11 @@ static struct checks examine(const struct host *host, const struct settings *set
     for (const struct engine *const *engine = engines; *engine; engine++)
         if (engine_installed(*engine))
             diagnose_engine(*engine, begin(&checks, (*engine)->name));
+    if (engine_installed(&engine_rootless_docker))
+        diagnose_engine(&engine_rootless_docker, begin(&checks, engine_rootless_docker.name));
+    const char *note = for_report ? NULL : rootless_docker_note();
+    if (note)
+        PUSH(checks.notes, note);
     return checks;
 }
 
@@ -87,7 +93,7 @@ static json_t *summarize(const struct checks *checks, bool for_report)
 static void print_checks(const struct checks *checks, const json_t *findings)
 {
     EACH (check, *checks)
-        printf("%-12s%s\n", check->name, state(check));
+        printf("%-11s %s\n", check->name, state(check));
     EACH (note, checks->notes)
         printf("%s%s\n", note == checks->notes.items ? "\n" : "", *note);
     printf("%s%s", json_array_size(findings) ? "\n" : "", problems_text(findings, stdout));
@@ -107,7 +113,10 @@ static enum status run(const struct invocation *invocation)
                                format("--run takes an engine as `setup` does, not %s", quoted(named)));
     if (engine && engine->is_launcher)
         return command_misused(invocation->command, format("--run cannot start a container for %s", engine->name));
-    if (engine && !(engine = engine_meant(engine, &(const char *){NULL}, false, &error)))
+    if (engine && engine->per_user)
+        return command_misused(invocation->command,
+                               "use --run docker, which tries the daemon that your docker command uses");
+    if (engine && engine != &engine_docker && !(engine = engine_meant(engine, &(const char *){NULL}, false, &error)))
         return command_failed(&error);
 
     struct settings settings;

@@ -1,14 +1,16 @@
 /* `nvidia-ctk runtime configure`, as `gpu-hook setup`. */
+#include <grp.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "root/cli/command.h"
 #include "root/request/origins.h"
-#include "tools/engine/commit.h"
 #include "tools/engine/engines.h"
 #include "tools/engine/kubernetes.h"
 #include "tools/engine/own_settings.h"
+#include "tools/engine/rootless_docker.h"
 #include "tools/engine/toml.h"
 
 /* Leaves `on` as it is when the option is absent. */
@@ -37,31 +39,27 @@ static enum pod_strategy expected_strategy(void)
     return in_force == STRATEGY_UNSET ? STRATEGY_UUID : in_force;
 }
 
-/* A user's own daemon is no part of the node's set-up, so its file is edited with no record, as by NVIDIA's command. */
-static bool configure_rootless(const char *path, struct wiring_options options, bool dry_run, struct error *error)
+/* The owner of a home can make any file in it a link to anything, so root gives that user the whole command. Returns
+ * true, and does nothing, if the file is not in the home of another. */
+static bool hand_to_owner(const char *file, const struct invocation *invocation, struct error *error)
 {
-    const char *program = program_find(NVIDIA_RUNTIME);
-    if (!program_is_self(program))
-        return fail(error, NVIDIA_RUNTIME " is not gpu-hook: first run `gpu-hook setup --replace docker` as root");
-    struct change *file = changes_file(&(struct changes){0}, path, CHANGE_JSON, error);
-    struct document settings;
-    if (!file || !change_read_json(file->base, path, &settings, error))
-        return false;
-    json_t *runtimes = json_member(settings.root, "runtimes", JSON_OBJECT);
-    json_t *features = options.cdi ? json_member(settings.root, "features", JSON_OBJECT) : json_object();
-    if (!runtimes || !features)
-        return fail(error, "%s: \"%s\" is not an object", path, runtimes ? "features" : "runtimes");
-    json_object_set_new(runtimes, NVIDIA_RUNTIME_NAME, json_pack("{s:s}", "path", program));
-    json_object_set_new(features, "cdi", json_true());
-    if (options.make_default)
-        json_object_set_new(settings.root, "default-runtime", json_string(NVIDIA_RUNTIME_NAME));
-    file->wanted = change_write_json(file->base, &settings);
-    if (!dry_run && !commit_change(&(struct commit){0}, file, error))
-        return false;
-    printf("%s %s the runtime " NVIDIA_RUNTIME_NAME ", which `gpu-hook setup --undo` does not take out\n"
-           "%s restart docker: systemctl --user restart docker\n",
-           printable(path, KIB), dry_run ? "would get" : "has", dry_run ? "then" : "now");
-    return true;
+    const uid_t owner = geteuid() == 0 ? rootless_docker_owner(file) : 0;
+    if (owner == 0)
+        return true;
+    const struct passwd *account = getpwuid(owner);
+    if (!account)
+        return fail(error, "%s is in a folder of user %u, who has no account", file, owner);
+    struct strings words = arguments_of(NVIDIA_CTK, "runtime", "configure", NULL);
+    for (const struct option_spec *option = invocation->command->options; option->name; option++) {
+        const char *value = equal(option->name, "config") ? file : option_value(invocation, option->name);
+        if (value)
+            PUSH(words, *value ? format("--%s=%s", option->name, value) : format("--%s", option->name));
+    }
+    PUSH(words, NULL);
+    const char *const variables[] = {"PATH=" SYSTEM_PATH, format("HOME=%s", account->pw_dir), NULL};
+    if (initgroups(account->pw_name, account->pw_gid) == 0 && setgid(account->pw_gid) == 0 && setuid(owner) == 0)
+        execve(program_self(), (char *const *)words.items, (char *const *)variables);
+    return fail_errno(error, "cannot run this as user %u", owner);
 }
 
 static enum status run_setup(const struct engine *engine, struct wiring_options options, bool dry_run)
@@ -98,12 +96,14 @@ static enum status run(const struct invocation *invocation)
     }
     if (!engine)
         return command_misused(invocation->command, error.message);
-    const bool rootless =
-        engine == &engine_docker && file && (geteuid() || ends_with(file, "/.config/docker/daemon.json"));
+    if (engine == &engine_docker && file && geteuid() != 0 && !path_within(file, "/etc"))
+        engine = &engine_rootless_docker;
+    if (engine == &engine_docker && !hand_to_owner(file, invocation, &error))
+        return command_failed(&error);
 
     /* NVIDIA's command adds to what is there, while a set-up reverses each option that it is not given. */
     struct wiring earlier = {0};
-    if (!rootless && !wiring_open(engine, WIRING_DRY_RUN, &earlier, &error))
+    if (!wiring_open(engine, WIRING_DRY_RUN, &earlier, &error))
         earlier = (struct wiring){0}; /* setup will say why */
     struct wiring_options options = earlier.options;
     bool dry_run = false;
@@ -112,8 +112,6 @@ static enum status run(const struct invocation *invocation)
         !read_switch(invocation, "cdi.enabled", &options.cdi) || !read_switch(invocation, "enable-cdi", &options.cdi) ||
         !read_switch(invocation, "dry-run", &dry_run))
         return command_misused(invocation->command, "a switch takes true or false");
-    if (rootless)
-        return configure_rootless(file, options, dry_run, &error) ? STATUS_OK : command_failed(&error);
     if (options.nri) {
         error_set(&error, false,
                   "%s is served through NRI, and handlers would take its place; if you want that, run `gpu-hook setup "

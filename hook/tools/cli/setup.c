@@ -2,13 +2,16 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "root/cli/command.h"
+#include "root/user.h"
 #include "tools/cli/keep.h"
 #include "tools/cli/setup_summary.h"
 #include "tools/engine/engines.h"
 #include "tools/engine/kubernetes.h"
+#include "tools/engine/rootless_docker.h"
 #include "tools/engine/transaction.h"
 #include "tools/engine/wiring_diagnosis.h"
 
@@ -52,9 +55,9 @@ static bool plan(const struct engine *engine, struct wiring_options options, str
     return wiring_plan(wiring, error);
 }
 
-static enum status give_up(struct error *error)
+static enum status give_up(const struct engine *engine, struct error *error)
 {
-    if (error->code == EACCES)
+    if (error->code == EACCES && !engine->per_user)
         error_prefix(error, "setup needs root");
     return command_failed(error);
 }
@@ -66,17 +69,20 @@ static enum status set_up(const struct engine *engine, struct wiring_options opt
     struct engine_opinion opinion = {ENGINE_NOT_ASKED};
     /* Engines and other users must be able to enter the folders that we make. */
     umask(S_IWGRP | S_IWOTH);
-    scoped_fd const int lock = mode.dry_run ? -1 : transaction_lock(&error);
+    scoped_fd const int lock = mode.dry_run ? -1 : transaction_lock(engine, &error);
     if ((!mode.dry_run && lock < 0) || !plan(engine, options, mode, &wiring, &error))
-        return give_up(&error);
+        return give_up(engine, &error);
     if (mode.undo)
         find_dependents(&wiring, SEVERITY_WARNING);
     if (mode.dry_run)
         wiring_foresee(&wiring);
     else if (!transaction_run(&wiring, &opinion, &error))
-        return give_up(&error);
+        return give_up(engine, &error);
     setup_summarize(&wiring, opinion, mode.dry_run, mode.verbose);
-    if (wiring.purpose == WIRING_SET_UP)
+    const char *note = engine == &engine_docker && !mode.undo ? rootless_docker_note() : NULL;
+    if (note)
+        puts(note);
+    if (wiring.purpose == WIRING_SET_UP && !engine->per_user)
         keep_and_tell(&wiring.settings);
     return findings_refuse(wiring.findings) ? STATUS_REFUSED : STATUS_OK;
 }
@@ -118,6 +124,10 @@ static enum status undo_all(struct mode mode)
 /* What is wrong with the options, or NULL. */
 static const char *misuse(const struct engine *engine, struct wiring_options options, const char *strategy)
 {
+    if (engine->per_user && (geteuid() == 0 || !user_state_dir()))
+        return "a rootless Docker is set up by its own user, who needs an account with a home: run this without sudo";
+    if (engine == &engine_docker && geteuid() == 0 && rootless_docker_owner(options.file))
+        return "that file is a rootless Docker's: run `gpu-hook setup docker` as its user, without sudo";
     if (strategy && (!options.strategy || !engine->kubernetes))
         return "--strategy is for the engines of Kubernetes, and takes volume-mounts, cdi, uuid or envvar";
     if (options.nri && !engine->kubernetes)
@@ -141,14 +151,17 @@ static enum status run(const struct invocation *invocation)
     const char *name = invocation->operands.items[0], *strategy = option_value(invocation, "strategy");
     if (mode.if_unused && !mode.undo)
         return command_misused(invocation->command, "--if-unused goes with --undo");
-    if (mode.undo && equal_nocase(trim(name), "all"))
+    const bool all = mode.undo && equal_nocase(trim(name), "all");
+    if (all && !changes_recorded(engine_rootless_docker.name))
         return undo_all(mode);
-    const struct engine *named = engine_by_name(name);
+    /* A user has no other set-up to undo. */
+    const struct engine *named = all ? &engine_rootless_docker : engine_by_name(name);
     if (!named)
-        return command_misused(invocation->command,
-                               format("unknown engine %s: name docker, podman, containerd or crio; k3s, rke2, k0s or "
-                                      "microk8s; lxc; or names, for NVIDIA's program names alone",
-                                      quoted(name)));
+        return command_misused(
+            invocation->command,
+            format("unknown engine %s: name docker, rootless-docker, podman, containerd or crio; k3s, rke2, k0s or "
+                   "microk8s; lxc; or names, for NVIDIA's program names alone",
+                   quoted(name)));
     struct wiring_options options = {option_value(invocation, "default"),
                                      option_value(invocation, "replace"),
                                      option_value(invocation, "nri"),
@@ -161,12 +174,12 @@ static enum status run(const struct invocation *invocation)
     const char *problem = misuse(engine, options, strategy);
     if (problem)
         return command_misused(invocation->command, problem);
-    if (engine != named)
+    if (engine != named && !engine->per_user)
         printf("this node's containerd belongs to %s\n", engine->name);
     return mode.if_unused && is_in_use(engine) ? STATUS_REFUSED : set_up(engine, options, mode);
 }
 
-COMMAND(.name = "setup", .operands = "docker|podman|containerd|crio|k3s|rke2|k0s|microk8s|lxc|names",
+COMMAND(.name = "setup", .operands = "docker|rootless-docker|podman|containerd|crio|k3s|rke2|k0s|microk8s|lxc|names",
         .fewest_operands = 1, .most_operands = 1,
         .summary = "Wires the hook into an engine, keeping the rest of its settings",
         .options =

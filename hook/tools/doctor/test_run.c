@@ -75,7 +75,14 @@ static void note_leftover(const struct run *run, const char *what, const struct 
                                   .have = error->message, .fix = "remove it by hand"});
 }
 
-/* Each way of asking that the set-up and the settings allow. Docker before 25 has no CDI, so that is not tried. */
+/* Docker before 25 has no CDI, and a later one may have it switched off. */
+static bool docker_has_cdi(void)
+{
+    const char *folders = step(&(struct error){0}, "docker", "info", "--format", "{{json .CDISpecDirs}}", NULL);
+    return folders && strchr(folders, '/');
+}
+
+/* Each way of asking that the set-up and the settings allow. */
 static struct strings routes_of(const struct run *run)
 {
     const bool docker = run->engine == &engine_docker;
@@ -85,7 +92,7 @@ static struct strings routes_of(const struct run *run)
         PUSH(routes, "--gpus all");
     if (by_variable)
         PUSH(routes, docker ? "--runtime " RUNTIME_NAME " --env " ASK_FOR_ALL : "--env " ASK_FOR_ALL);
-    if (!docker && (!by_variable || is_regular_file(CDI_SPEC_PATH)))
+    if (docker ? is_regular_file(CDI_SPEC_PATH) && docker_has_cdi() : !by_variable || is_regular_file(CDI_SPEC_PATH))
         PUSH(routes, "--device " CDI_KIND "=all");
     return routes;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "root/user.h"
 #include "tools/engine/toml_edit.h"
 
 #define FIRST_MARK "# gpu-hook: begin"
@@ -189,14 +190,15 @@ bool changes_revert(struct changes *changes, const char *path, json_t *entry, st
     return change && revert(change, entry, error);
 }
 
-static const char *record_path(const char *name)
+const char *changes_record_path(const char *name)
 {
-    return format(RECORD_DIR "/%s.json", name);
+    const char *own = equal(name, ROOTLESS_DOCKER) && geteuid() != 0 ? user_state_dir() : NULL;
+    return own ? format("%s/setup/%s.json", own, name) : format(RECORD_DIR "/%s.json", name);
 }
 
 bool changes_recorded(const char *name)
 {
-    return is_regular_file(record_path(name));
+    return is_regular_file(changes_record_path(name));
 }
 
 static json_t *parse_record(const struct changes *changes, struct error *error)
@@ -207,7 +209,7 @@ static json_t *parse_record(const struct changes *changes, struct error *error)
 
 bool changes_open(const char *name, struct changes *changes, struct error *error)
 {
-    *changes = (struct changes){.record_path = record_path(name)};
+    *changes = (struct changes){.record_path = changes_record_path(name)};
     json_t *record = change_read(&(struct change){changes->record_path}, &changes->record_text, error)
                          ? parse_record(changes, error)
                          : NULL;

@@ -7,6 +7,8 @@
 #include "root/route/document.h"
 
 #define RECORD_DIR "/etc/gpu-hook/setup"
+/* The one record that is a user's own, and lies in their state folder. */
+#define ROOTLESS_DOCKER "rootless-docker"
 
 enum change_kind {
     CHANGE_OWN,  /* a file that is all ours */
@@ -35,6 +37,7 @@ struct changes {
     LIST(struct change *) files;
 };
 
+const char *changes_record_path(const char *name);
 bool changes_recorded(const char *name);
 /* Reads the record of that name, but none of its files yet. */
 bool changes_open(const char *name, struct changes *changes, struct error *error);

@@ -1,6 +1,7 @@
 #include "tools/engine/daemon.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,27 +37,30 @@ static double start_time(pid_t pid)
 
 static bool is_in_container(pid_t pid)
 {
-    const char *status = file_text(format("/proc/%d/status", pid), MIB);
-    return split(line_value(status, "NSpid", ':'), "\t").count > 1;
+    char *status = file_text(format("/proc/%d/status", pid), MIB);
+    const bool nested = split(line_value(status, "NSpid", ':'), "\t").count > 1;
+    free(status);
+    return nested;
 }
 
-/* Any user can give a process any name and megabytes of arguments, so only root's are read. */
-static bool is_roots_program(pid_t pid, const char *name)
+static bool runs_program(pid_t pid, const char *name)
 {
-    uid_t uid;
     char program[PATH_MAX];
-    if (!process_user(pid, &uid) || uid != 0 || !process_file(pid, "cmdline", program, sizeof program))
+    if (!process_file(pid, "cmdline", program, sizeof program))
         return false;
     /* k3s gives its containerd a title in place of its arguments. */
-    return equal(trim(path_name(program)), name);
+    const char *rest = after(path_name(program), name);
+    return rest && !rest[strspn(rest, BLANKS)];
 }
 
-daemon_list daemons_named(const char *name, bool in_containers)
+static daemon_list find_daemons(uid_t owner, const char *name, bool in_containers)
 {
     daemon_list found = {0};
     const struct process_ids pids = process_ids();
     EACH (pid, pids) {
-        if (!is_roots_program(*pid, name) || (!in_containers && is_in_container(*pid)))
+        uid_t uid;
+        if (!process_user(*pid, &uid) || uid != owner || !runs_program(*pid, name) ||
+            (!in_containers && is_in_container(*pid)))
             continue;
         const struct strings args = process_words(*pid, "cmdline");
         if (args.count)
@@ -64,6 +68,33 @@ daemon_list daemons_named(const char *name, bool in_containers)
                  {.pid = *pid, .started = start_time(*pid), .args = args, .env = process_words(*pid, "environ")});
     }
     return found;
+}
+
+daemon_list daemons_named(const char *name, bool in_containers)
+{
+    return find_daemons(0, name, in_containers);
+}
+
+daemon_list daemons_of_user(uid_t uid, const char *name)
+{
+    return find_daemons(uid, name, false);
+}
+
+struct daemon_users daemon_users(const char *name, size_t most)
+{
+    struct daemon_users users = {0};
+    const struct process_ids pids = process_ids();
+    EACH (pid, pids) {
+        uid_t uid;
+        if (users.count == most || !process_user(*pid, &uid) || uid == 0)
+            continue;
+        bool known = false;
+        EACH (user, users)
+            known = known || *user == uid;
+        if (!known && runs_program(*pid, name) && !is_in_container(*pid))
+            PUSH(users, uid);
+    }
+    return users;
 }
 
 struct strings daemon_option(const struct daemon *daemon, const char *spellings)

@@ -1,4 +1,5 @@
-/* Docker: the hook under the name that --gpus looks for, the wrapper as a runtime, and CDI switched on. */
+/* Docker, rootful or rootless: the hook under the name that --gpus looks for, the wrapper as a runtime, and CDI
+ * switched on. */
 #include <ctype.h>
 #include <string.h>
 
@@ -8,21 +9,21 @@
 #include "tools/engine/cdi.h"
 #include "tools/engine/engine.h"
 #include "tools/engine/nvidia_names.h"
+#include "tools/engine/rootless_docker.h"
 
-/* Ahead of /usr/bin on the daemon's PATH, and in no package's way. */
-#define HOOK_LINK "/usr/local/bin/" NVIDIA_HOOK
 #define SETTINGS "/etc/docker/daemon.json"
 
 static bool add_hook_link(struct wiring *wiring, struct error *error)
 {
-    struct change *link = changes_file(&wiring->changes, HOOK_LINK, CHANGE_LINK, error);
+    struct change *link = changes_file(&wiring->changes, DOCKER_HOOK_LINK, CHANGE_LINK, error);
     if (!link)
         return false;
-    const char *rival =
-        link->base && !program_is_self(HOOK_LINK) ? HOOK_LINK : nvidia_name_rival(&wiring->changes, NVIDIA_HOOK);
+    const char *rival = link->base && !program_is_self(DOCKER_HOOK_LINK)
+                            ? DOCKER_HOOK_LINK
+                            : nvidia_name_rival(&wiring->changes, NVIDIA_HOOK);
     const bool can_precede = !starts_with(rival, "/usr/local/");
     if (!rival || (can_precede && wiring->options.replace)) {
-        return changes_link(&wiring->changes, HOOK_LINK, program_self(), "the hook that --gpus runs", error);
+        return changes_link(&wiring->changes, DOCKER_HOOK_LINK, program_self(), "the hook that --gpus runs", error);
     }
     findings_add(
         &wiring->findings,
@@ -107,9 +108,23 @@ static const char *runtime_path(const json_t *runtimes, const char *name)
     return runtime ? or_else(json_string_at(runtime, "path"), name) : NULL;
 }
 
+static const char *usual_settings(const struct wiring *wiring, const struct daemon *daemon)
+{
+    return wiring->engine->per_user ? rootless_docker_settings(daemon) : SETTINGS;
+}
+
+/* A user's file is found through variables, which may not be the same for `doctor` or an undo as for the set-up. */
 static const char *settings_path(const struct wiring *wiring)
 {
-    return or_else(wiring->options.file, SETTINGS);
+    if (wiring->options.file || !wiring->engine->per_user)
+        return or_else(wiring->options.file, SETTINGS);
+    if (wiring->purpose == WIRING_CHECK || wiring->purpose == WIRING_UNDO)
+        EACH (file, wiring->changes.files)
+            if ((*file)->kind == CHANGE_JSON)
+                return (*file)->path;
+    struct daemon daemon = {0};
+    wiring_daemon(wiring, &daemon);
+    return rootless_docker_settings(&daemon);
 }
 
 /* Dev Containers asks for GPUs only when the path of the runtime "nvidia" holds the name of NVIDIA's program. */
@@ -168,13 +183,21 @@ static bool wire(struct wiring *wiring, struct error *error)
     }
     if (wiring->options.make_default || (both && equal(in_use, NVIDIA_RUNTIME_NAME)))
         wiring_tell_of_variables(wiring, "A container");
+    if (wiring->engine->per_user && !rootless_docker_wire_cdi(wiring, file, settings.root, error))
+        return false;
     file->wanted = change_write_json(file->base, &settings);
 
     struct daemon daemon;
     if (wiring_daemon(wiring, &daemon))
-        wiring_reads_elsewhere(wiring, or_else(last_of(daemon_option(&daemon, "--config-file")), SETTINGS), file->path);
+        wiring_reads_elsewhere(
+            wiring, or_else(last_of(daemon_option(&daemon, "--config-file")), usual_settings(wiring, &daemon)),
+            file->path);
     warn_of_cdi_preference(wiring);
     judge_swarm_names(wiring, settings.root, file->path);
+    if (wiring->engine->per_user) {
+        rootless_docker_need_hook(wiring);
+        return true;
+    }
     return add_hook_link(wiring, error);
 }
 
@@ -225,8 +248,9 @@ static struct strings dependents(const struct wiring *wiring)
         !change_read_json(file->wanted, "", &then, &(struct error){0}))
         return names;
     wiring_daemon(wiring, &daemon);
-    const char *root = or_else(last_of(daemon_option(&daemon, "--data-root")),
-                               or_else(json_string_at(now.root, "data-root"), "/var/lib/docker"));
+    const char *usual = wiring->engine->per_user ? rootless_docker_data_root(&daemon) : "/var/lib/docker";
+    const char *root =
+        or_else(last_of(daemon_option(&daemon, "--data-root")), or_else(json_string_at(now.root, "data-root"), usual));
     const struct strings ids = directory_names(path_join(root, "containers"));
     EACH (id, ids) {
         const char *folder = format("%s/containers/%s", root, *id);
@@ -248,7 +272,7 @@ static struct strings dependents(const struct wiring *wiring)
 static void examine(const struct daemon *daemon, struct findings *findings)
 {
     const char *search = last_of(values_after(daemon->env, "PATH="));
-    if (!search || !program_is_self(HOOK_LINK))
+    if (!search || !program_is_self(DOCKER_HOOK_LINK))
         return;
     const struct strings folders = split(search, ":");
     const char *found = NULL;
@@ -261,9 +285,15 @@ static void examine(const struct daemon *daemon, struct findings *findings)
                                    "daemon-cannot-see-hook", SEVERITY_REFUSAL,
                                    found ? format("the running dockerd finds %s before gpu-hook", found)
                                          : "the running dockerd cannot see the hook, so --gpus fails",
-                                   HOOK_LINK, format("process %d, with PATH=%s", daemon->pid, search),
+                                   DOCKER_HOOK_LINK, format("process %d, with PATH=%s", daemon->pid, search),
                                    "put /usr/local/bin first on the daemon's PATH and restart it; Docker's snap cannot "
                                    "see the host's programs, so install Docker from a package"});
+}
+
+static void examine_rootless(const struct daemon *daemon, struct findings *findings)
+{
+    if (!rootless_docker_is_stale(daemon, findings))
+        examine(daemon, findings);
 }
 
 const struct engine engine_docker = {.name = "docker",
@@ -277,3 +307,17 @@ const struct engine engine_docker = {.name = "docker",
                                      .ask = ask,
                                      .dependents = dependents,
                                      .examine = examine};
+
+const struct engine engine_rootless_docker = {.name = ROOTLESS_DOCKER,
+                                              .program = "dockerd",
+                                              .settings_path = "~/.config/docker/daemon.json",
+                                              .restart = ROOTLESS_DOCKER_RESTART,
+                                              .restart_cost = "stops every running container of yours",
+                                              .has_runtimes = true,
+                                              .per_user = true,
+                                              .wire = wire,
+                                              .installed = rootless_docker_installed,
+                                              .unwire = unwire,
+                                              .ask = ask,
+                                              .dependents = dependents,
+                                              .examine = examine_rootless};

@@ -1,6 +1,7 @@
 #include "tools/engine/engine.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/spawn.h"
@@ -29,7 +30,8 @@ engine_uses wiring_uses(const struct wiring *wiring)
 bool wiring_daemon(const struct wiring *wiring, struct daemon *daemon)
 {
     const struct engine *engine = wiring->engine;
-    const daemon_list found = daemons_named(engine->program, false);
+    const daemon_list found =
+        engine->per_user ? daemons_of_user(geteuid(), engine->program) : daemons_named(engine->program, false);
     EACH (candidate, found) {
         if (!engine->is_its_daemon || engine->is_its_daemon(wiring, candidate)) {
             *daemon = *candidate;

@@ -12,6 +12,9 @@
 /* Our name among an engine's runtimes, and NVIDIA's, which existing commands and pod specs use. */
 #define RUNTIME_NAME "gpu-hook"
 #define NVIDIA_RUNTIME_NAME "nvidia"
+/* What Docker's --gpus runs. It is ahead of /usr/bin on the daemon's PATH, and in no package's way. */
+#define DOCKER_HOOK_LINK "/usr/local/bin/" NVIDIA_HOOK
+#define ROOTLESS_DOCKER_RESTART "systemctl --user restart docker"
 
 struct wiring_options {
     bool make_default;    /* of the engine's runtimes */
@@ -73,6 +76,7 @@ struct engine {
     bool has_runtimes;         /* --default and --replace apply */
     bool is_launcher;          /* it has no OCI runtime, and calls NVIDIA's programs by name; --replace applies */
     bool kubernetes;
+    bool per_user;       /* its user sets it up, and it has no part in what root's engines share */
     bool dump_shows_all; /* `judge` can tell from its dump alone whether it is served */
     /* Says what the files should be, and writes nothing. */
     bool (*wire)(struct wiring *wiring, struct error *error);
@@ -98,6 +102,8 @@ struct engine {
 
 extern const struct engine engine_docker, engine_podman, engine_containerd, engine_crio;
 extern const struct engine engine_k3s, engine_rke2, engine_k0s, engine_microk8s, engine_lxc, engine_names;
+/* Not among `engines`, which are root's. */
+extern const struct engine engine_rootless_docker;
 
 bool engine_installed(const struct engine *engine);
 /* The engines that are set up once this run is over. */

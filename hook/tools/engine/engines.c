@@ -15,6 +15,8 @@ const struct engine *const engines[] = {&engine_docker,     &engine_podman,   &e
 
 const struct engine *engine_by_name(const char *name)
 {
+    if (equal_nocase(join(split(name, "-" BLANKS), "-"), engine_rootless_docker.name))
+        return &engine_rootless_docker;
     const struct engine *const *engine = engines;
     while (*engine && !equal_nocase((*engine)->name, join(split(name, "-" BLANKS), "")))
         engine++;
@@ -52,6 +54,8 @@ static bool is_present(const struct engine *engine, bool undo)
 
 const struct engine *engine_meant(const struct engine *engine, const char **file, bool undo, struct error *error)
 {
+    if (engine == &engine_docker && engine_installed(&engine_rootless_docker))
+        return &engine_rootless_docker;
     if (engine != &engine_containerd)
         return engine;
     if (*file && !undo)
@@ -109,7 +113,7 @@ static bool find_others(struct wiring *wiring, struct error *error)
 bool wiring_open(const struct engine *engine, enum wiring_purpose purpose, struct wiring *wiring, struct error *error)
 {
     *wiring = (struct wiring){.engine = engine, .purpose = purpose};
-    if (!changes_open(engine->name, &wiring->changes, error) || !find_others(wiring, error))
+    if (!changes_open(engine->name, &wiring->changes, error) || (!engine->per_user && !find_others(wiring, error)))
         return false;
     const struct engine_use use = use_from_record(engine, wiring->changes.options);
     wiring->options = use.options;
@@ -121,7 +125,7 @@ bool wiring_open(const struct engine *engine, enum wiring_purpose purpose, struc
     json_object_foreach (entries, path, entry)
         if (!equal(path, SETTINGS_PATH) && !changes_revert(&wiring->changes, path, entry, error))
             return false;
-    return shared_open(wiring, error);
+    return engine->per_user || shared_open(wiring, error);
 }
 
 /* k3s and RKE2 look for NVIDIA's runtime when they start. */
@@ -170,5 +174,5 @@ bool wiring_plan(struct wiring *wiring, struct error *error)
     wiring->changes.options = use_to_record(wiring);
     if (!wiring->changes.options)
         return fail(error, "the name of the settings file is not UTF-8 text");
-    return shared_plan(wiring, error);
+    return engine->per_user || shared_plan(wiring, error);
 }

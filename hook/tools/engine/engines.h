@@ -9,7 +9,8 @@ extern const struct engine *const engines[];
 /* In any letter case, and with or without hyphens. NULL for an unknown name. */
 const struct engine *engine_by_name(const char *name);
 /* `setup containerd` on a node whose containerd belongs to a distribution means that distribution, and so does a
- * `file` in one of its folders, which is then replaced by what that engine takes. NULL when there are several. */
+ * `file` in one of its folders, which is then replaced by what that engine takes. NULL when there are several.
+ * `setup docker` by a user who has a rootless daemon means that daemon. */
 const struct engine *engine_meant(const struct engine *engine, const char **file, bool undo, struct error *error);
 
 /* Starts from the files as they would be without us, and from the options of the last set-up. */

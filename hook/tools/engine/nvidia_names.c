@@ -44,6 +44,10 @@ static bool any_replaces(const struct wiring *wiring)
 
 bool nvidia_name_link(struct wiring *wiring, const char *name, const char **path, struct error *error)
 {
+    if (wiring->engine->per_user) { /* the links are root's to make */
+        *path = program_is_self(program_find(name)) ? program_find(name) : NULL;
+        return true;
+    }
     struct change *usual = changes_file(&wiring->shared, path_join(USUAL_FOLDER, name), CHANGE_LINK, error);
     struct change *earlier = changes_file(&wiring->shared, path_join(EARLIER_FOLDER, name), CHANGE_LINK, error);
     if (!usual || !earlier)

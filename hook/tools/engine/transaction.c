@@ -19,12 +19,15 @@ struct transaction {
     struct engine_opinion before, after;
 };
 
-int transaction_lock(struct error *error)
+int transaction_lock(const struct engine *engine, struct error *error)
 {
-    const int fd = lock_file_open(LOCK_PATH);
+    const char *path = engine->per_user ? format("%s.lock", changes_record_path(engine->name)) : LOCK_PATH;
+    if (engine->per_user && !directory_make(path_parent(path), 0755, error))
+        return -1;
+    const int fd = lock_file_open(path);
     if (fd >= 0 && file_lock(fd, LOCK_WAIT_MS))
         return fd;
-    error_set(error, true, "cannot lock " LOCK_PATH);
+    error_set(error, true, "cannot lock %s", path);
     close_fd(&fd);
     return -1;
 }
@@ -79,22 +82,25 @@ static bool announce(struct transaction *transaction, struct error *error)
     struct wiring *wiring = transaction->wiring;
     struct changes old;
     const bool pending = any_pending(&wiring->changes) || any_pending(&wiring->shared);
-    return write_record(transaction, &wiring->shared, pending, error) && changes_open(CDI_RECORD, &old, error) &&
-           commit_record(&transaction->commit, &old, NULL, error) &&
-           ((wiring->purpose == WIRING_UNDO && !wiring->recorded) ||
-            write_record(transaction, &wiring->changes, pending, error));
+    if (!wiring->engine->per_user &&
+        !(write_record(transaction, &wiring->shared, pending, error) && changes_open(CDI_RECORD, &old, error) &&
+          commit_record(&transaction->commit, &old, NULL, error)))
+        return false;
+    return (wiring->purpose == WIRING_UNDO && !wiring->recorded) ||
+           write_record(transaction, &wiring->changes, pending, error);
 }
 
 /* The engine's record goes last, so that an undo which was cut short is found again. */
 static bool conclude(struct transaction *transaction, struct error *error)
 {
     struct wiring *wiring = transaction->wiring;
-    if (wiring->purpose != WIRING_UNDO)
-        return write_record(transaction, &wiring->shared, false, error) &&
-               write_record(transaction, &wiring->changes, false, error);
-    return (wiring->others.count ? write_record(transaction, &wiring->shared, false, error)
-                                 : commit_record(&transaction->commit, &wiring->shared, NULL, error)) &&
-           commit_record(&transaction->commit, &wiring->changes, NULL, error);
+    const bool undo = wiring->purpose == WIRING_UNDO;
+    if (!wiring->engine->per_user &&
+        !(undo && !wiring->others.count ? commit_record(&transaction->commit, &wiring->shared, NULL, error)
+                                        : write_record(transaction, &wiring->shared, false, error)))
+        return false;
+    return undo ? commit_record(&transaction->commit, &wiring->changes, NULL, error)
+                : write_record(transaction, &wiring->changes, false, error);
 }
 
 static bool write_settings(struct transaction *transaction, struct error *error)

@@ -8,7 +8,7 @@
 #include "tools/engine/engine.h"
 
 /* Takes the lock that keeps runs apart. Returns its descriptor, which the caller closes, or -1. */
-int transaction_lock(struct error *error);
+int transaction_lock(const struct engine *engine, struct error *error);
 /* Writes a planned wiring. `opinion` receives what the engine says of the result. */
 bool transaction_run(struct wiring *wiring, struct engine_opinion *opinion, struct error *error);
 

@@ -17,13 +17,14 @@ struct finding finding_unreadable(const struct error *error)
 
 static const char *set_up_again(const struct wiring *wiring)
 {
-    return format("run %s as root", wiring_command(wiring, wiring->options));
+    return format("run %s as %s", wiring_command(wiring, wiring->options),
+                  wiring->engine->per_user ? "this user" : "root");
 }
 
-/* A set-up of plain containerd does nothing for a distribution's. */
+/* A set-up of plain containerd does nothing for a distribution's, and none of root's serves a user's own daemon. */
 static bool any_engine_wired(const struct engine *unwired)
 {
-    for (const struct engine *const *engine = engines; *engine; engine++)
+    for (const struct engine *const *engine = engines; *engine && !unwired->per_user; engine++)
         if (changes_recorded((*engine)->name) && (!unwired->locate || *engine != &engine_containerd))
             return true;
     return false;
@@ -34,7 +35,7 @@ static const char *written_since(const struct wiring *wiring, const struct daemo
     const struct changes *const sets[] = {&wiring->changes, &wiring->shared};
     EACH_IN_ARRAY (set, sets)
         /* Without a later set-up, a newer file is the admin's own edit. */
-        if (daemon_older_than(daemon, (*set)->record_path))
+        if ((*set)->record_path && daemon_older_than(daemon, (*set)->record_path))
             EACH (file, (*set)->files)
                 if ((*file)->record && wiring_read_at_start(wiring, *file) && daemon_older_than(daemon, (*file)->path))
                     return (*file)->path;

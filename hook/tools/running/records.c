@@ -53,6 +53,14 @@ struct name_query {
     const char *id, *bundle;
 };
 
+/* A rootless Docker runs under RootlessKit, which moves /run to /run/.roNUMBER and leaves links in its place. */
+static const char *outside_rootlesskit(const char *path)
+{
+    const char *number = after(path, "/run/.ro");
+    const char *rest = number ? number + strspn(number, DIGITS) : NULL;
+    return starts_with(rest, "/") ? format("/run%s", rest) : path;
+}
+
 /* The bundle is wherever that user says, so root must not open it with its own rights. */
 static bool find_names(const void *input, struct bytes *answer, struct error *error)
 {
@@ -64,7 +72,7 @@ static bool find_names(const void *input, struct bytes *answer, struct error *er
     if (setuid(query->uid) < 0)
         return fail_errno(error, "cannot become user %u", query->uid);
     struct container container;
-    if (!container_from_bundle(query->bundle, &container, error))
+    if (!container_from_bundle(outside_rootlesskit(query->bundle), &container, error))
         return false;
     container.id = query->id;
     char *text = json_format(identity_add(&container, json_object()), JSON_COMPACT);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "tools/engine/daemon.h"
 #include "tools/target/program.h"
 
-/* A rootless store holds files of the user's subordinate ids, which only Podman's user namespace can read. */
 static int podmans_user_namespace(void)
 {
     int to[2], from[2], namespace_fd = -1;
@@ -27,6 +27,16 @@ static int podmans_user_namespace(void)
     if (started)
         program_finish(&shell, &error);
     return namespace_fd;
+}
+
+/* A rootless store holds files of the user's subordinate ids. Only the engine's user namespace can read those, and
+ * shows each file's owner as a container sees it. */
+static int engines_user_namespace(const char *engine)
+{
+    if (equal(engine, "podman"))
+        return podmans_user_namespace();
+    const daemon_list own = daemons_of_user(geteuid(), "dockerd");
+    return own.count ? open(format("/proc/%d/ns/user", own.items[0].pid), O_RDONLY | O_CLOEXEC) : -1;
 }
 
 static struct strings graph_driver_layers(json_t *description)
@@ -54,7 +64,7 @@ static bool hold(const char *engine, json_t *description, struct strings layers,
     EACH (layer, layers)
         if (**layer != '/' || is_directory(path_join(path_parent(*layer), "composefs-data")))
             return false;
-    scoped_fd const int namespace_fd = geteuid() != 0 && equal(engine, "podman") ? podmans_user_namespace() : -1;
+    scoped_fd const int namespace_fd = geteuid() != 0 ? engines_user_namespace(engine) : -1;
     return holder_of_folders((struct folders_input){.folders = layers, true, namespace_fd}, holder, &(struct error){0});
 }
 

@@ -236,7 +236,7 @@ handler() {
     run -3 setpriv --reuid 4242 --regid 4242 --clear-groups gpu-hook setup docker
     assert_output --partial 'setup needs root'
     run -2 gpu-hook setup lxd
-    assert_output --partial 'name docker, podman, containerd or crio'
+    assert_output --partial 'name docker, rootless-docker, podman, containerd or crio'
     gpus_remove
     rm -r /proc/driver/nvidia
     (umask 077 && gpu-hook setup podman)

@@ -90,9 +90,15 @@ configure_containerd() {
     go_rootless
     file=$WORK/alice/.config/docker/daemon.json
     run -0 as_user nvidia-ctk runtime configure --runtime=docker --config="$file"
-    assert_equal "$(jq -c . "$file")" '{"runtimes":{"nvidia":{"path":"/usr/bin/nvidia-container-runtime"}}}'
+    assert_equal "$(jq -r .runtimes.nvidia.path "$file")" /usr/bin/nvidia-container-runtime
     run -0 nvidia-ctk runtime configure --runtime=docker --config="$file" --set-as-default --cdi.enabled
-    assert_equal "$(jq -c '[."default-runtime", .features.cdi]' "$file") $(stat -c %u "$file")" '["nvidia",true] 4242'
+    assert_equal "$(jq -c '[."default-runtime", .features.cdi]' "$file") $(stat -c %u "$file")" '["gpu-hook",true] 4242'
+    as_user gpu-hook setup --undo docker
+    assert [ ! -e "$file" ]
+    # Root writes with her rights, wherever her link leads.
+    as_user ln -s /etc/docker/other.json "$file"
+    run -3 nvidia-ctk runtime configure --runtime=docker --config="$file"
+    assert_output --partial "Permission denied"
     assert_equal "$(snapshot)" "$before"
 }
 

@@ -37,6 +37,7 @@ listed() {
     run -0 gpu-hook doctor --run Docker
     assert_line 'A container started with `docker run --gpus all` is served, and CUDA starts in it.'
     assert_line --partial 'with `docker run --runtime gpu-hook --env NVIDIA_VISIBLE_DEVICES=all` is served'
+    assert_line --partial 'with `docker run --device nvidia.com/gpu=all` is served'
     assert_line "run         ok"
     assert_nothing_left docker 1
 

@@ -32,7 +32,7 @@ static struct fleet_gpus fleet_of(const struct fleet_input *input)
     struct fleet_gpus fleet = {0};
     EACH (host, input->hosts)
         if (input->hosts.count > 1 && !input->describe)
-            fleet_add(&fleet, &host->host->driver, devices_gpus(host->grant->devices));
+            fleet_add(&fleet, &host->host->driver, devices_nvidia_gpus(host->grant->devices));
     return fleet;
 }
 

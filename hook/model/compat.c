@@ -65,7 +65,7 @@ bool compat_suits_any_brand(unsigned sm)
     return has_word("60 80 90 100 103", format("%u", sm));
 }
 
-/* On any other card CUDA fails with error 804. */
+/* On any other GPU CUDA fails with error 804. */
 static bool supports_brand(const struct compat *compat, const struct device *gpu)
 {
     if (!gpu->brand && compat_suits_any_brand(gpu->sm))

@@ -27,7 +27,7 @@ bool compat_assume(const char *version, struct driver *driver, struct error *err
 void compat_assume_suitable(const char *cuda_version, struct driver *driver);
 /* Keeps the list in order, oldest CUDA first. It copies the items, so a copy of a list may be added to. */
 void compats_add(struct compats *compats, struct compat compat);
-/* Whether packages support every card of that sm, so that its brand need not be known. */
+/* Whether packages support every GPU of that sm, so that its brand need not be known. */
 bool compat_suits_any_brand(unsigned sm);
 
 /* "cuda-compat-13-1", as NVIDIA's repositories name it. */

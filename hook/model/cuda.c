@@ -48,7 +48,8 @@ static const struct cuda_gpu gpus[] = {
     {.sm = 121, .first_cuda = "12.9"},
 };
 
-/* From cuDNN's support matrix and PyTorch's own check. Its files cannot tell: 9.19 still carries stray code for sm_70.
+/* From cuDNN's support matrix and PyTorch's own check. Its files cannot tell: 9.19 still carries leftover code for
+ * sm_70.
  */
 static const struct cudnn_floor cudnn_floors[] = {{.from = "8.9", .lowest_sm = 50, .last_before = "8.2"},
                                                   {.from = "9.11", .lowest_sm = 75, .last_before = "9.10"}};

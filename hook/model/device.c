@@ -27,7 +27,7 @@ struct device *devices_gpu(struct devices devices, unsigned index)
     return NULL;
 }
 
-struct devices devices_gpus(struct devices devices)
+struct devices devices_nvidia_gpus(struct devices devices)
 {
     struct devices gpus = {0};
     EACH (device, devices) {
@@ -55,13 +55,13 @@ struct devices devices_migs(struct devices devices)
     return migs;
 }
 
-struct devices devices_cards(struct devices devices)
+struct devices devices_other_gpus(struct devices devices)
 {
-    struct devices cards = {0};
+    struct devices other_gpus = {0};
     EACH (device, devices)
         if (device->vendor != VENDOR_NVIDIA)
-            PUSH(cards, *device);
-    return cards;
+            PUSH(other_gpus, *device);
+    return other_gpus;
 }
 
 const char *device_number(const struct device *device)

@@ -70,7 +70,7 @@ struct grant {
     struct devices devices;
     unsigned to_pick;       /* unless 0, only so many of the devices will be given, and none has its nodes yet */
     bool nvidia;            /* NVIDIA's driver is given, even if no GPU is */
-    bool instead_of_nvidia; /* other cards answer a request for NVIDIA's, on a host that has none */
+    bool instead_of_nvidia; /* other vendors' GPUs answer a request for NVIDIA's, on a host that has none */
     bool cdi_hooks;         /* NVIDIA's CDI spec brings the driver, and leaves the work of its hooks to us */
     bool software;
     struct strings features;

@@ -31,19 +31,19 @@ bool host_assume_amd(struct strings targets, struct host *host, struct error *er
     if (!host->assumed)
         *host = (struct host){.assumed = true, .driver.state = DRIVER_NO_GPU};
     for (unsigned i = 0; i < targets.count; i++) {
-        struct device card = {
+        struct device amd_gpu = {
             .vendor = VENDOR_AMD, .index = i, .name = "an assumed AMD GPU", .address = format("0000:%02x:00.0", i + 1)};
-        card.gfx = gfx_parse(targets.items[i]);
-        if (!card.gfx)
+        amd_gpu.gfx = gfx_parse(targets.items[i]);
+        if (!amd_gpu.gfx)
             return fail(error, "\"%s\" is not an AMD target such as gfx1100 or gfx90a", targets.items[i]);
-        PUSH(host->devices, card);
+        PUSH(host->devices, amd_gpu);
     }
     if (!targets.count)
         return fail(error, "no gfx target is given");
     return true;
 }
 
-bool host_has_only_cards(const struct host *host)
+bool host_has_only_other_gpus(const struct host *host)
 {
     return host->driver.state == DRIVER_NO_GPU && !host->driver.detail && host->devices.count;
 }

@@ -15,8 +15,8 @@ enum platform {
 /* Of NVIDIA's driver. */
 enum driver_state {
     DRIVER_READY,
-    DRIVER_NO_GPU,       /* `detail`, if any, lists NVIDIA cards that the loaded module has not started */
-    DRIVER_NO_MODULE,    /* `detail` lists the cards on the PCI bus */
+    DRIVER_NO_GPU,       /* `detail`, if any, lists NVIDIA GPUs that the loaded module has not started */
+    DRIVER_NO_MODULE,    /* `detail` lists the GPUs on the PCI bus */
     DRIVER_NO_LIBRARIES, /* `detail` lists the places searched */
     DRIVER_MISMATCH,     /* `detail` is the version of the libraries */
     DRIVER_NVML_FAILED,  /* `detail` is the cause */
@@ -104,7 +104,7 @@ struct node {
     const char *path; /* as a container knows it */
     const char *source;
     dev_t device;
-    const char *pci;     /* for a DRM node, the address of its GPU or card */
+    const char *pci;     /* for a DRM node, the address of its GPU */
     const char *feature; /* given only with this one, unless NULL */
     bool restricted;     /* not every user may open it */
     const char *by_path; /* on Jetson, the host's link to it in /dev/dri/by-path */
@@ -128,7 +128,7 @@ struct driver {
     const char *distribution;          /* ID and ID_LIKE of the os-release file beside it, as written there */
     bool kept;                         /* the host's own files are not whole, and these are the kept copy's */
     const char *installed;             /* then the version of the host's libraries, if that is another */
-    /* In words, the cards that the module lists and NVML does not: those that failed, and those that this process may
+    /* In words, the GPUs that the module lists and NVML does not: those that failed, and those that this process may
      * not open. Each is NULL when there is none. */
     const char *unstarted, *barred;
     bool unmanaged_switch;  /* there is an NVSwitch, and no sign of the fabric manager */
@@ -160,7 +160,7 @@ struct host {
     enum platform platform;
     struct kernel_module module;
     struct driver driver;
-    struct devices devices; /* NVIDIA's GPUs, then their MIG instances, then the other vendors' cards */
+    struct devices devices; /* NVIDIA's GPUs, then their MIG instances, then the other vendors' GPUs */
     struct nodes nodes;
     struct toolkits toolkits;
     struct mesa mesa;
@@ -183,18 +183,18 @@ struct host_needs {
 
 /* `sms` has a GPU's sm an item. `brand` may be NULL. */
 bool host_assume(struct strings sms, const char *driver, const char *brand, struct host *host, struct error *error);
-/* Adds an AMD card for each target, such as "gfx1100" or "90a". A zeroed host becomes one with no NVIDIA driver. */
+/* Adds an AMD GPU for each target, such as "gfx1100" or "90a". A zeroed host becomes one with no NVIDIA driver. */
 bool host_assume_amd(struct strings targets, struct host *host, struct error *error);
 
-/* Whether the host has other vendors' cards and nothing of NVIDIA's, so that they answer a request for any GPU. */
-bool host_has_only_cards(const struct host *host);
+/* Whether the host has other vendors' GPUs and nothing of NVIDIA's, so that they answer a request for any GPU. */
+bool host_has_only_other_gpus(const struct host *host);
 
 /* Each returns NULL when there is none. A library answers to its file name and to its SONAME. */
 const struct driver_file *driver_library(const struct driver *driver, const char *name);
 const struct manifest *driver_manifest(const struct driver *driver, enum manifest_kind kind);
 const struct shared_library *mesa_library(const struct mesa *mesa, const char *name);
 const struct node *nodes_at(struct nodes nodes, const char *path);
-/* The node that a container needs for this device and for no other. NULL for a card that has no render node. */
+/* The node that a container needs for this device and for no other. NULL for a GPU that has no render node. */
 const char *node_of_device(const struct host *host, const struct device *device);
 /* On Jetson, the GPU that a node drives; NULL for one that all share. GPU 0 is the board's own, which has many nodes.
  */

@@ -71,7 +71,7 @@ struct request {
     struct pick pick;
     LIST(struct cdi_device) cdi_devices;
     LIST(struct word_list) ignored; /* lists that grant nothing, although a person may have meant them to */
-    bool amd_withheld;              /* AMD_VISIBLE_DEVICES asks for cards beside the GPUs that a person named */
+    bool amd_withheld; /* AMD_VISIBLE_DEVICES asks for AMD's GPUs beside the NVIDIA GPUs that a person named */
 
     struct word_list driver_capabilities; /* replaces the default */
     struct word_list extra_capabilities;  /* adds to it */

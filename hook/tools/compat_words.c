@@ -4,7 +4,7 @@
 
 const char *compat_use_in_words(const struct host *host, const struct compat *compat)
 {
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     const char *obstacle = compat_host_obstacle(compat, &host->driver, gpus);
     if (!obstacle)
         return "for containers that need it";

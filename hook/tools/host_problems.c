@@ -11,7 +11,7 @@
 
 bool host_can_serve(const struct host *host, struct findings *findings)
 {
-    const bool can = host->driver.state == DRIVER_READY || host_has_only_cards(host);
+    const bool can = host->driver.state == DRIVER_READY || host_has_only_other_gpus(host);
     if (!can)
         findings_add(findings, driver_fault(host));
     return can;
@@ -26,15 +26,15 @@ bool host_lists_its_gpus(const struct host *host)
            (host->driver.state == DRIVER_NO_GPU && !host->driver.detail);
 }
 
-/* The module lets go of a card that it does not support, and then lists it nowhere. One that another driver holds, such
+/* The module lets go of a GPU that it does not support, and then lists it nowhere. One that another driver holds, such
  * as vfio-pci, was given to that on purpose. */
-static void judge_rejected_cards(const struct host *host, struct findings *findings)
+static void judge_rejected_gpus(const struct host *host, struct findings *findings)
 {
     struct strings rejected = {0};
-    const struct strings cards = split(cards_on_bus(), ",");
-    EACH (card, cards)
-        if (!strchr(*card, '(') && !is_directory(path_join(PROC_DRIVER_DIR "/gpus", *card)))
-            PUSH(rejected, *card);
+    const struct strings gpus = split(nvidia_gpus_on_bus(), ",");
+    EACH (gpu, gpus)
+        if (!strchr(*gpu, '(') && !is_directory(path_join(PROC_DRIVER_DIR "/gpus", *gpu)))
+            PUSH(rejected, *gpu);
     if (rejected.count)
         findings_add(findings, gpu_not_started(host, join(rejected, ", "), SEVERITY_WARNING));
 }
@@ -45,7 +45,7 @@ void host_problems(const struct host *host, const struct settings *settings, str
         driver_judge_all_parts(host, settings->allowed_capabilities & USUAL_CAPABILITIES, findings);
     readiness_judge_host(host, findings);
     if (host->platform == PLATFORM_LINUX && host->driver.state == DRIVER_READY)
-        judge_rejected_cards(host, findings);
+        judge_rejected_gpus(host, findings);
     if (host->platform == PLATFORM_LINUX && host_vulkan_version(host) &&
         !driver_manifest(&host->driver, MANIFEST_VULKAN_ICD))
         findings_add(findings, (struct finding){"host-icd-missing", SEVERITY_WARNING,

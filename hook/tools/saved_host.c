@@ -47,7 +47,7 @@ static const struct field mig_fields[] = {
     {0},
 };
 
-static const struct field card_fields[] = {
+static const struct field other_gpu_fields[] = {
     {FIELD(device, vendor, CHOICE), .choices = vendors, .required = true},
     {FIELD(device, index, NUMBER)},
     {FIELD(device, address, TEXT), .required = true},
@@ -70,7 +70,7 @@ static const struct field saved_fields[] = {
     {HOST_FIELD("cuda_version", driver.cuda_version, VERSION)},
     {DEVICES(gpus, gpu_fields)},
     {DEVICES(migs, mig_fields)},
-    {DEVICES(cards, card_fields)},
+    {DEVICES(cards, other_gpu_fields)},
     {HOST_FIELD("files", driver.files, RECORDS), ITEMS(driver_file)},
     {HOST_FIELD("shared_libraries", mesa.libraries, RECORDS), ITEMS(shared_library)},
     {HOST_FIELD("manifests", driver.manifests, RECORDS), ITEMS(manifest)},
@@ -95,7 +95,7 @@ static const struct field saved_fields[] = {
 
 json_t *saved_host_write(const struct host *host)
 {
-    struct saved saved = {*host, .migs = devices_migs(host->devices), .cards = devices_cards(host->devices)};
+    struct saved saved = {*host, .migs = devices_migs(host->devices), .cards = devices_other_gpus(host->devices)};
     EACH (device, host->devices)
         if (device->vendor == VENDOR_NVIDIA && !device->is_mig)
             PUSH(saved.gpus, *device);
@@ -112,8 +112,8 @@ static bool gather_devices(const struct saved *saved, struct devices *devices, s
             return fail(error, "%s belongs to no GPU", listed->uuid);
         PUSH(*devices, device_instance_of(parent, listed->uuid, listed->memory_mib, listed->mig));
     }
-    EACH (card, saved->cards)
-        PUSH(*devices, *card);
+    EACH (other_gpu, saved->cards)
+        PUSH(*devices, *other_gpu);
     return true;
 }
 

@@ -66,14 +66,15 @@ static void add_instances(struct host *host)
     }
 }
 
-static void add_cards(struct host *host)
+static void add_other_gpus(struct host *host)
 {
-    static const struct device cards[] = {{VENDOR_INTEL, 0, "Intel GPU", "0000:00:02.0"},
-                                          {VENDOR_AMD, 0, "AMD GPU", "0000:03:00.0", "abc0000000a0", .gfx = "1101"},
-                                          {VENDOR_AMD, 1, "AMD GPU", "0000:04:00.0", "abc0000000a1", .gfx = "1101"}};
-    for (unsigned i = 0; i < COUNT(cards); i++) {
-        PUSH(host->devices, cards[i]);
-        add_node(host, format("/dev/dri/renderD%u", 128 + i), 226, 128 + i)->pci = cards[i].address;
+    static const struct device other_gpus[] = {
+        {VENDOR_INTEL, 0, "Intel GPU", "0000:00:02.0"},
+        {VENDOR_AMD, 0, "AMD GPU", "0000:03:00.0", "abc0000000a0", .gfx = "1101"},
+        {VENDOR_AMD, 1, "AMD GPU", "0000:04:00.0", "abc0000000a1", .gfx = "1101"}};
+    for (unsigned i = 0; i < COUNT(other_gpus); i++) {
+        PUSH(host->devices, other_gpus[i]);
+        add_node(host, format("/dev/dri/renderD%u", 128 + i), 226, 128 + i)->pci = other_gpus[i].address;
     }
     add_node(host, NODE_KFD, 509, 0);
 }
@@ -100,8 +101,8 @@ struct host world_host(enum world world)
         host.devices.items[1].fault = "GPU is lost";
     if (world == UNSTARTED)
         host.driver = (struct driver){DRIVER_NO_GPU, "GeForce RTX 5090 at 0000:01:00.0", "570.86.16"};
-    if (world == MIXED_HOST || world == ONLY_CARDS || world == UNSTARTED)
-        add_cards(&host);
+    if (world == MIXED_HOST || world == ONLY_OTHER_GPUS || world == UNSTARTED)
+        add_other_gpus(&host);
     if (world == JETSON)
         add_jetson(&host);
     return host;

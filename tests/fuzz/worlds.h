@@ -5,19 +5,19 @@
 #include "root/start/validate.h"
 
 enum world {
-    TWO_GPUS,   /* indexes 0 and 1, with minors 1 and 0 */
-    MIG_HOST,   /* GPU 0 with the instances 0:0 and 0:1, and a whole GPU 1 */
-    MIXED_HOST, /* TWO_GPUS, an Intel card and two AMD cards */
-    ONLY_CARDS, /* those three cards, in that order */
-    LOST_GPU,   /* TWO_GPUS, of which GPU 1 does not answer */
-    UNSTARTED,  /* an NVIDIA card that NVML does not list, and the three cards */
-    JETSON,     /* one GPU, and a node that only another CSV list names */
+    TWO_GPUS,        /* indexes 0 and 1, with minors 1 and 0 */
+    MIG_HOST,        /* GPU 0 with the instances 0:0 and 0:1, and a whole GPU 1 */
+    MIXED_HOST,      /* TWO_GPUS, an Intel GPU and two AMD GPUs */
+    ONLY_OTHER_GPUS, /* those three GPUs, in that order */
+    LOST_GPU,        /* TWO_GPUS, of which GPU 1 does not answer */
+    UNSTARTED,       /* an NVIDIA GPU that NVML does not list, and the three GPUs */
+    JETSON,          /* one GPU, and a node that only another CSV list names */
     NOTHING_HOST,
     WORLDS
 };
 
 struct host world_host(enum world world);
-/* The shortest name that a user would type for it: "0", "0:1", or a card's address. */
+/* The shortest name that a user would type for it: "0", "0:1", or the address of another vendor's GPU. */
 const char *world_name(const struct device *device);
 
 /* `words` are separated by spaces: NAME=value is a variable, @name=value an annotation, cdi:NAME[/MINOR] a hook entry

@@ -533,14 +533,14 @@ TEST(a_toolkit_is_no_newer_than_the_oldest_driver)
 TEST(every_fix_for_rocm_code_makes_the_image_run)
 {
     static const char *const targets[] = {"gfx1030 gfx1100", "gfx900 gfx90a", "gfx11-generic"};
-    const struct strings cards = split("900 90a 90c 942 1012 1030 1031 1036 1100 1101 1103 1151 1201", " ");
+    const struct strings processors = split("900 90a 90c 942 1012 1030 1031 1036 1100 1101 1103 1151 1201", " ");
     const struct strings overrides = split("A=b HSA_OVERRIDE_GFX_VERSION=10.3.0 HSA_OVERRIDE_GFX_VERSION=11.0.0", " ");
     applied = 0;
     EACH_IN_ARRAY (built, targets)
-        EACH (card, cards)
+        EACH (processor, processors)
             EACH (override, overrides)
                 apply_each_fix(
-                    &(struct world){{"program", .targets = *built}, {{*card}}, .env = environment(*override)});
+                    &(struct world){{"program", .targets = *built}, {{*processor}}, .env = environment(*override)});
     assert_true(applied > 80);
 }
 

@@ -45,7 +45,7 @@ struct sample {
     struct settings settings;
     struct container container;
     const char *text;
-    bool only_cards, may_ask, offer_counts;
+    bool only_other_gpus, may_ask, offer_counts;
     struct list offer, own, amd;
 };
 
@@ -56,7 +56,7 @@ static unsigned below(unsigned count)
     return (unsigned)nrand48(state_of_chance) % count;
 }
 
-/* Over the devices in `pool`. AMD's variable numbers its own cards. */
+/* Over the devices in `pool`. AMD's variable numbers its own GPUs. */
 static struct list random_list(struct devices devices, unsigned pool, unsigned kinds, bool amd)
 {
     static const char *const words[] = {[VOID] = "void", [NONE] = "none", [ALL] = "all"};
@@ -120,10 +120,11 @@ static struct sample random_sample(void)
     const enum world world = below(WORLDS);
     const enum route route = below(ROUTES);
     const bool open = below(2), privileged = !below(4);
-    struct sample sample = {world_host(world), .only_cards = world == ONLY_CARDS, .may_ask = open || privileged};
+    struct sample sample = {world_host(world), .only_other_gpus = world == ONLY_OTHER_GPUS,
+                            .may_ask = open || privileged};
     const struct devices devices = sample.host.devices;
-    sample.offer = random_list(devices, sample.only_cards ? ~0U : mask_of(devices, VENDOR_NVIDIA), VENDOR, false);
-    if (route == BY_CDI && (sample.offer.kind < ALL || sample.only_cards))
+    sample.offer = random_list(devices, sample.only_other_gpus ? ~0U : mask_of(devices, VENDOR_NVIDIA), VENDOR, false);
+    if (route == BY_CDI && (sample.offer.kind < ALL || sample.only_other_gpus))
         sample.offer = (struct list){UNSET}; /* our spec has no such device */
     sample.own = random_list(devices, ~0U, LIST_KINDS, false);
     sample.amd = below(3) ? (struct list){UNSET} : random_list(devices, mask_of(devices, VENDOR_AMD), VENDOR, true);
@@ -159,7 +160,7 @@ static bool may_have(const struct sample *sample, unsigned i)
     const bool amd_counts = vendor == VENDOR_AMD && sample->may_ask && sample->amd.kind != UNSET;
     if (amd_counts && sample->amd.kind != ALL && !(sample->amd.mask & 1U << i))
         return false;
-    if (sample->only_cards && sample->offer_counts && sample->offer.kind != VOID)
+    if (sample->only_other_gpus && sample->offer_counts && sample->offer.kind != VOID)
         return offered || (amd_counts && sample->offer.kind < ALL);
     return sample->may_ask && (amd_counts || sample->own.mask & 1U << i || sample->offer.kind != PARTICULAR);
 }

@@ -95,7 +95,7 @@ static void add_triton_compilers(const struct reading *reading, const char *trit
     PUSH(component->compilers, usual);
 }
 
-/* Triton compiles for the vendor that PyTorch is built for. For AMD's cards it needs no tool but its own LLVM. */
+/* Triton compiles for the vendor that PyTorch is built for. For AMD's GPUs it needs no tool but its own LLVM. */
 static void read_triton(const struct reading *reading, const struct imports *imports, struct component component)
 {
     (void)imports;

@@ -32,7 +32,7 @@ static const char *from_wheel(const char *real, unsigned major)
     EACH (wheel, found) {
         if (version_field(wheel->version, 0) != major || starts_with(wheel->name, "nvidia-cudnn-frontend"))
             continue;
-        if (version) /* the wheels for two CUDAs share one folder, so only the file knows which came last */
+        if (version) /* the wheels for two CUDA versions share one folder, so only the file knows which came last */
             return NULL;
         version = wheel->version;
     }

@@ -191,7 +191,7 @@ static bool is_for_another_vendor(const struct draft *draft, const struct driver
     if (draft->situation->host->platform != PLATFORM_WSL)
         return false;
     if (starts_with(file->name, "librocdxg"))
-        return !devices_cards(draft->verdict->grant->devices).count;
+        return !devices_other_gpus(draft->verdict->grant->devices).count;
     return !draft->nvidia && (file->kind == FILE_PROGRAM || (file->folder && (file->capabilities & CAN_COMPUTE)) ||
                               (!file->folder && library_rule(file->name)));
 }

@@ -78,7 +78,7 @@ static const char *advise_fewer_gpus(const struct situation *situation, const st
     struct strings numbers = {0};
     grant.devices = (struct devices){0};
     EACH (device, verdict->grant->devices) {
-        const struct devices gpus = devices_gpus((struct devices){.items = device, .count = 1});
+        const struct devices gpus = devices_nvidia_gpus((struct devices){.items = device, .count = 1});
         if (!gpus.count || compat_host_obstacle(package, &situation->host->driver, gpus))
             continue;
         PUSH(grant.devices, *device);

@@ -12,7 +12,7 @@
 #include "model/places.h"
 #include "model/readiness.h"
 
-/* The module has cards, and NVML lists none. */
+/* The module has GPUs, and NVML lists none. */
 static struct finding none_listed(const struct host *host)
 {
     if (host->driver.barred && !host->driver.unstarted)
@@ -163,7 +163,7 @@ static struct finding no_isolation(const struct situation *situation, const stru
         "no-isolation",
         situation->request->settings->require_isolation ? SEVERITY_REFUSAL : SEVERITY_WARNING,
         "WSL2 cannot isolate GPUs, so the container would see all of them",
-        format("%zu of %zu GPUs", verdict->gpus.count, devices_gpus(situation->host->devices).count),
+        format("%zu of %zu GPUs", verdict->gpus.count, devices_nvidia_gpus(situation->host->devices).count),
         "one device, " NODE_DXG ", for every GPU",
         "ask for all, and choose with CUDA_VISIBLE_DEVICES, which a program can override"};
 }
@@ -179,7 +179,7 @@ static bool has_encoder_fault(const struct host *host, unsigned capabilities)
 /* Going back to 550 would leave a host with Blackwell GPUs without a driver. */
 static const char *encoder_advice(const struct host *host)
 {
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     EACH (gpu, gpus)
         if (!cuda_driver_drives("550.163.01", gpu->sm))
             return "if it fails, ask for all GPUs";
@@ -195,7 +195,7 @@ void driver_judge_parts(const struct situation *situation, struct verdict *verdi
     const unsigned expected = expected_capabilities(situation->request, verdict->grant->capabilities);
     judge_libraries(host, verdict->grant->capabilities, expected, false, &verdict->findings);
     readiness_judge(situation, verdict);
-    if (!verdict->gpus.count || verdict->gpus.count == devices_gpus(host->devices).count)
+    if (!verdict->gpus.count || verdict->gpus.count == devices_nvidia_gpus(host->devices).count)
         return;
     if (host->platform == PLATFORM_WSL)
         findings_add(&verdict->findings, no_isolation(situation, verdict));

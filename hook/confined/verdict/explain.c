@@ -59,7 +59,7 @@ static const char *what_is_there(const struct shortfall *shortfall)
         return format("%s on %s", value ? format("CUDA %s", value) : "no CUDA", gpu_phrase(shortfall));
     case KEY_GPUS:
         return format("%s of the host's %zu GPUs", value,
-                      devices_gpus(host->devices).count + devices_cards(host->devices).count);
+                      devices_nvidia_gpus(host->devices).count + devices_other_gpus(host->devices).count);
     case KEY_CUDNN:
         return value ? format("cuDNN %s in the image", value) : "no cuDNN in the image";
     case KEY_NVCC:

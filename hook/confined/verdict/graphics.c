@@ -8,7 +8,7 @@
 
 static const char *const api_names[] = {[API_VULKAN] = "Vulkan", [API_OPENGL] = "OpenGL", [API_VAAPI] = "VA-API"};
 
-/* From libva's va_drm_utils.c. The first of each vendor is the one for today's cards. */
+/* From libva's va_drm_utils.c. The first of each vendor is the one for today's GPUs. */
 static const struct va_driver {
     const char *name;
     enum vendor vendor;
@@ -133,8 +133,8 @@ static void judge_on_linux(const struct judged_use *at)
                                     .fix = package_advice(&host->driver, FILE_LIBRARY, "libEGL_nvidia.so.0")});
 }
 
-/* With `--device /dev/dri`, the engine may have added a card of any vendor. */
-static bool has_engines_card(const struct judged_use *at)
+/* With `--device /dev/dri`, the engine may have added a GPU of any vendor. */
+static bool has_gpu_from_engine(const struct judged_use *at)
 {
     EACH (path, at->situation->request->container->nodes) {
         bool granted = !starts_with(*path, "/dev/dri") || starts_with(*path, "/dev/dri/by-path");
@@ -180,7 +180,7 @@ static void judge_vaapi_on_wsl(const struct judged_use *at)
     const struct graphics_use *use = at->use;
     if (use->only_variable)
         return;
-    if (!has_engines_card(at))
+    if (!has_gpu_from_engine(at))
         report(at, (struct finding){.id = "vaapi-no-node",
                                     .summary = format("%s uses VA-API, which under WSL2 needs /dev/dri", use->sign),
                                     .need = "/dev/dri/card0 and /dev/dri/renderD128",
@@ -208,7 +208,7 @@ static void judge_vaapi(const struct judged_use *at)
     const struct graphics_use *use = at->use;
     const struct grant *grant = at->verdict->grant;
     const struct va_driver *named = va_driver_named(use->va_driver), *driver = usual_va_driver(grant);
-    if (has_engines_card(at) || (use->va_driver && !named))
+    if (has_gpu_from_engine(at) || (use->va_driver && !named))
         return;
     if (named && first_of_vendor(grant, named->vendor))
         driver = named;

@@ -60,11 +60,11 @@ static void judge_lone_override(const struct inspection *inspection, const struc
     EACH (component, inspection->components)
         if (component->amd.present)
             return;
-    EACH (card, visible->cards)
-        if (card->gfx && visible->override && !visible->override_unknown &&
-            gfx_override_standing(card->gfx, visible->override) == OVERRIDE_HARMFUL)
+    EACH (amd_gpu, visible->amd_gpus)
+        if (amd_gpu->gfx && visible->override && !visible->override_unknown &&
+            gfx_override_standing(amd_gpu->gfx, visible->override) == OVERRIDE_HARMFUL)
             findings_add(&verdict->findings,
-                         rocm_explain_override(card, visible->override, "unset " OVERRIDE_VARIABLE));
+                         rocm_explain_override(amd_gpu, visible->override, "unset " OVERRIDE_VARIABLE));
 }
 
 static struct obligations judge_inspection(const struct situation *situation, struct verdict *verdict)
@@ -88,7 +88,7 @@ static struct obligations judge_inspection(const struct situation *situation, st
         return obligations;
     /* CUDA sorts GPUs by its own guess of speed. We assume that newer means faster, so we also judge them in bus order.
      * Both lists have the same obligations in the same order. */
-    visible.gpus = visible.gpus_by_bus;
+    visible.nvidia_gpus = visible.gpus_by_bus;
     const struct obligations others = obligations_judge(situation, &visible, POLICY_WARN, &by_bus);
     for (size_t i = 0; i < obligations.count && i < others.count; i++)
         if (obligations.items[i].ruling.state != others.items[i].ruling.state)

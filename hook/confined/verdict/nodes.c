@@ -63,8 +63,9 @@ void nodes_judge_presence(const struct host *host, struct devices devices, unsig
 static void judge_rootless(const struct grant *grant, struct findings *findings)
 {
     EACH (node, grant->nodes) {
-        const bool of_card = starts_with(node->path, "/dev/dri/renderD") && devices_cards(grant->devices).count;
-        if (!node->remake || !(of_card || equal(node->path, NODE_CONTROL) || equal(node->path, "/dev/nvmap")))
+        const bool of_other_gpu =
+            starts_with(node->path, "/dev/dri/renderD") && devices_other_gpus(grant->devices).count;
+        if (!node->remake || !(of_other_gpu || equal(node->path, NODE_CONTROL) || equal(node->path, "/dev/nvmap")))
             continue;
         findings_add(findings,
                      (struct finding){
@@ -178,7 +179,7 @@ static void judge_pinned_rules(const struct request *request, const struct grant
             continue;
         PUSH(barred, node->path);
         if (!starts_with(node->path, "/dev/dri/") || !strings_contain(container->nodes, NODE_CONTROL) ||
-            devices_cards(grant->devices).count)
+            devices_other_gpus(grant->devices).count)
             severity = SEVERITY_REFUSAL;
     }
     if (barred.count)

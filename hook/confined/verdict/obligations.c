@@ -97,17 +97,17 @@ static struct judged judge_part(const struct judge_context *blank, struct compon
     struct judged whole = {.ruling.state = STATE_EXCUSED};
     struct judge_context one = *blank;
     bool any = false;
-    one.cards = (struct devices){0};
-    EACH (gpu, blank->gpus) {
-        one.gpus = (struct devices){gpu, 1};
-        any |= is_first_of_its_kind(blank->gpus, gpu) && judge_variants(&one, part, BUILD_CUDA, &whole);
+    one.amd_gpus = (struct devices){0};
+    EACH (gpu, blank->nvidia_gpus) {
+        one.nvidia_gpus = (struct devices){gpu, 1};
+        any |= is_first_of_its_kind(blank->nvidia_gpus, gpu) && judge_variants(&one, part, BUILD_CUDA, &whole);
     }
-    one.gpus = (struct devices){0};
-    EACH (card, blank->cards) {
-        one.cards = (struct devices){card, 1};
-        any |= is_first_of_its_kind(blank->cards, card) && judge_variants(&one, part, BUILD_ROCM, &whole);
+    one.nvidia_gpus = (struct devices){0};
+    EACH (amd_gpu, blank->amd_gpus) {
+        one.amd_gpus = (struct devices){amd_gpu, 1};
+        any |= is_first_of_its_kind(blank->amd_gpus, amd_gpu) && judge_variants(&one, part, BUILD_ROCM, &whole);
     }
-    if (!blank->gpus.count && !blank->cards.count && !blank->visible->cuda && !blank->visible->rocm)
+    if (!blank->nvidia_gpus.count && !blank->amd_gpus.count && !blank->visible->cuda && !blank->visible->rocm)
         any = judge_variants(blank, part, BUILD_UNKNOWN, &whole);
     return any ? whole : judge_variant(*blank, run_of(part, 0, true));
 }
@@ -238,8 +238,8 @@ struct obligations obligations_judge(const struct situation *situation, const st
                                         .visible = visible,
                                         .policy = policy,
                                         .cuda = cuda,
-                                        .gpus = cuda ? visible->gpus : (struct devices){0},
-                                        .cards = visible->cards,
+                                        .nvidia_gpus = cuda ? visible->nvidia_gpus : (struct devices){0},
+                                        .amd_gpus = visible->amd_gpus,
                                         .waivers = &verdict->waivers};
     struct docket docket = {&blank};
     const struct components counted = without_waived(&docket, inspection->components);

@@ -75,14 +75,14 @@ static bool has_firmware(const struct driver *driver)
 }
 
 /* Blackwell and later GPUs work only with the open module, and GPUs before Turing only with the proprietary one. */
-struct finding gpu_not_started(const struct host *host, const char *cards, enum severity severity)
+struct finding gpu_not_started(const struct host *host, const char *gpus, enum severity severity)
 {
     return (struct finding){
         "gpu-not-started",
         severity,
-        format("driver %s has not started this host's NVIDIA card: %s", host->driver.version, cards),
+        format("driver %s has not started this host's NVIDIA card: %s", host->driver.version, gpus),
         "a GPU that NVML lists",
-        format("%s, under the %s kernel module%s", cards, host->module.open ? "open" : "proprietary",
+        format("%s, under the %s kernel module%s", gpus, host->module.open ? "open" : "proprietary",
                host->module.open && !has_firmware(&host->driver) ? ", whose firmware was not found" : ""),
         format("look for NVRM lines in dmesg; %s",
                driver_lost_firmware(&host->driver) ? format("the driver's firmware has left the host, so %s",
@@ -168,7 +168,7 @@ static bool risks_firmware(const struct host *host, const struct device *gpu)
     return host->module.open && driver_lost_firmware(&host->driver) && !gpu->persistent;
 }
 
-/* With a card left out, "all" is fewer and an index may mean another GPU. A UUID still means the same one. */
+/* With a GPU left out, "all" is fewer and an index may mean another GPU. A UUID still means the same one. */
 static bool names_uuids(const struct word_list *list)
 {
     EACH (word, list->words)
@@ -222,7 +222,7 @@ void readiness_judge_host(const struct host *host, struct findings *findings)
     /* Persistence mode ends when its daemon does, and an upgrade restarts that. */
     if (host->module.open && driver_lost_firmware(&host->driver))
         findings_add(findings, firmware_missing(host, SEVERITY_WARNING));
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     EACH (gpu, gpus) {
         judge_fabric(host, gpu, gpu->joining_fabric ? SEVERITY_REFUSAL : SEVERITY_WARNING, findings);
         if (gpu->mig_mode == MIG_MODE_EMPTY)

@@ -167,16 +167,16 @@ static struct subjects subjects_of(const struct requirement *requirement, const 
             amd = amd || (!term->fault && term->key == KEY_GFX);
         }
     }
-    const struct devices cards = devices_cards(verdict->grant->devices);
+    const struct devices other_gpus = devices_other_gpus(verdict->grant->devices);
     struct subjects subjects = {0};
     EACH (gpu, verdict->gpus)
         if (nvidia || !amd)
             PUSH(subjects, subject_of(situation, verdict, gpu, nvidia_grammar));
-    EACH (card, cards)
-        if ((amd && card->vendor == VENDOR_AMD) || (!amd && !nvidia))
-            PUSH(subjects, subject_of(situation, verdict, card, nvidia_grammar));
+    EACH (other_gpu, other_gpus)
+        if ((amd && other_gpu->vendor == VENDOR_AMD) || (!amd && !nvidia))
+            PUSH(subjects, subject_of(situation, verdict, other_gpu, nvidia_grammar));
     const struct device *other =
-        verdict->gpus.count || (nvidia && verdict->grant->nvidia) ? verdict->gpus.items : cards.items;
+        verdict->gpus.count || (nvidia && verdict->grant->nvidia) ? verdict->gpus.items : other_gpus.items;
     if (!subjects.count)
         PUSH(subjects, subject_of(situation, verdict, other, nvidia_grammar));
     return subjects;

@@ -32,7 +32,8 @@ static uint64_t configured_size(const struct container *container)
 void shared_memory_judge(const struct situation *situation, const struct visible *visible, struct verdict *verdict)
 {
     const struct inspection *inspection = situation->inspection;
-    const size_t count = visible->gpus.count > visible->cards.count ? visible->gpus.count : visible->cards.count;
+    const size_t count =
+        visible->nvidia_gpus.count > visible->amd_gpus.count ? visible->nvidia_gpus.count : visible->amd_gpus.count;
     if (count < 2 || !inspection->shares_memory || equal(env_value(visible->env, "NCCL_SHM_DISABLE"), "1"))
         return;
     const uint64_t size =

@@ -29,5 +29,5 @@ const char *sm_target_name(struct sm_target target);
 bool sm_targets_parse(const char *text, struct sm_targets *targets, struct error *error);
 
 void sm_judge_declared(const struct situation *situation, struct verdict *verdict);
-/* The fix for a container that needs CUDA and has another vendor's card. */
+/* The fix for a container that needs CUDA and has another vendor's GPU. */
 const char *advise_without_cuda(const struct request *request);

@@ -6,7 +6,8 @@
 static size_t device_count(struct devices devices)
 {
     const struct devices migs = devices_migs(devices);
-    return devices_cards(devices).count + migs.count + devices_gpus(devices).count - devices_gpus(migs).count;
+    return devices_other_gpus(devices).count + migs.count + devices_nvidia_gpus(devices).count -
+           devices_nvidia_gpus(migs).count;
 }
 
 const struct device *subject_gpu(const struct subject *subject)

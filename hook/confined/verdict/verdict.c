@@ -18,7 +18,7 @@
 
 struct verdict verdict_reach(const struct situation *situation, const struct grant *grant)
 {
-    struct verdict verdict = {grant, devices_gpus(grant->devices)};
+    struct verdict verdict = {grant, devices_nvidia_gpus(grant->devices)};
     EACH (denial, grant->denials)
         findings_add(&verdict.findings, denial_explain(situation->request, situation->host, denial));
     readiness_explain(situation->host, grant, &verdict.findings);
@@ -29,7 +29,7 @@ struct verdict verdict_reach(const struct situation *situation, const struct gra
         driver_judge_parts(situation, &verdict);
         mps_judge(situation, &verdict);
     }
-    wsl_judge_cards(situation, &verdict);
+    wsl_judge_amd_gpus(situation, &verdict);
     nodes_judge_access(situation, &verdict);
     launcher_judge(situation, &verdict);
     vulkan_choose(situation, &verdict);

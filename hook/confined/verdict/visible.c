@@ -23,7 +23,7 @@ static const char *known_value(struct strings env, const char *name)
     return value && is_known(value) ? value : NULL;
 }
 
-/* ROCm writes a card's id with sixteen digits. */
+/* ROCm writes a GPU's id with sixteen digits. */
 static bool has_uuid(const struct device *device, const char *word)
 {
     if (device->vendor == VENDOR_AMD)
@@ -137,10 +137,10 @@ static void find_nvidia(const struct sight *sight, struct visible *visible)
     if (value && count && !equal(env_value(sight->env, "CUDA_DEVICE_ORDER"), "PCI_BUS_ID"))
         qsort(seen.items, seen.count, sizeof *seen.items, fastest_first);
     visible->cuda = narrow(sight, "CUDA_VISIBLE_DEVICES", BUILD_CUDA, &seen);
-    visible->gpus = seen.count < count ? devices_gpus(seen) : sight->verdict->gpus;
+    visible->nvidia_gpus = seen.count < count ? devices_nvidia_gpus(seen) : sight->verdict->gpus;
     if (seen.count < count && choose(by_bus, value, false, &by_bus) && !same_kinds(by_bus, seen)) {
         visible->order_unsure = true;
-        visible->gpus_by_bus = devices_gpus(by_bus);
+        visible->gpus_by_bus = devices_nvidia_gpus(by_bus);
     }
 }
 
@@ -172,15 +172,15 @@ static void read_override(const struct sight *sight, struct visible *visible)
 /* The runtime applies its own variable first, and HIP then numbers what is left. */
 static void find_amd(const struct sight *sight, struct visible *visible)
 {
-    visible->cards = numbered(sight, VENDOR_AMD);
-    const struct devices all = visible->cards;
+    visible->amd_gpus = numbered(sight, VENDOR_AMD);
+    const struct devices all = visible->amd_gpus;
     const char *hip = or_else(env_value(sight->env, "HIP_VISIBLE_DEVICES"), "");
     const char *second = *hip ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
-    visible->rocm = narrow(sight, "ROCR_VISIBLE_DEVICES", BUILD_ROCM, &visible->cards);
+    visible->rocm = narrow(sight, "ROCR_VISIBLE_DEVICES", BUILD_ROCM, &visible->amd_gpus);
     if (!visible->rocm && *or_else(env_value(sight->env, second), ""))
-        visible->rocm = narrow(sight, second, BUILD_ROCM, &visible->cards);
-    EACH (card, all)
-        visible->order_unsure |= visible->cards.count < all.count && !equal(card->gfx, all.items->gfx);
+        visible->rocm = narrow(sight, second, BUILD_ROCM, &visible->amd_gpus);
+    EACH (amd_gpu, all)
+        visible->order_unsure |= visible->amd_gpus.count < all.count && !equal(amd_gpu->gfx, all.items->gfx);
     if (all.count)
         read_override(sight, visible);
 }

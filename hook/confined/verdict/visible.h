@@ -15,14 +15,14 @@ enum blindness {
 
 struct visible {
     struct strings env;
-    struct devices gpus, cards; /* NVIDIA's and AMD's */
+    struct devices nvidia_gpus, amd_gpus;
     enum blindness cuda, rocm;
     /* Numbers select among GPUs of different kinds, and their order is only a guess. For NVIDIA it is fastest first,
      * and this is what they would select in the order of the bus. */
     bool order_unsure;
     struct devices gpus_by_bus;
-    const char *override;  /* the processor that ROCm takes every card for, or NULL */
-    bool override_unknown; /* it is set for single cards, by numbers that only the kernel knows, or by a script */
+    const char *override;  /* the processor that ROCm takes every GPU for, or NULL */
+    bool override_unknown; /* it is set for single GPUs, by numbers that only the kernel knows, or by a script */
 };
 
 /* Also adds the findings on those variables. */

@@ -32,18 +32,18 @@ static void judge_rocm(const struct situation *situation, struct findings *findi
                                                 .effect = EFFECT_OPEN});
 }
 
-void wsl_judge_cards(const struct situation *situation, struct verdict *verdict)
+void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdict)
 {
     const struct grant *grant = verdict->grant;
     const struct host *host = situation->host;
-    if (host->platform != PLATFORM_WSL || !devices_cards(grant->devices).count)
+    if (host->platform != PLATFORM_WSL || !devices_other_gpus(grant->devices).count)
         return;
     if (grant->capabilities & CAN_COMPUTE)
         judge_rocm(situation, &verdict->findings);
     /* ROCm sees only AMD's, so NVIDIA's GPUs count only where the admin wants isolation. */
     const bool strict = situation->request->settings->require_isolation;
-    const size_t given = strict ? grant->devices.count : devices_cards(grant->devices).count;
-    const size_t all = strict ? host->devices.count : devices_cards(host->devices).count;
+    const size_t given = strict ? grant->devices.count : devices_other_gpus(grant->devices).count;
+    const size_t all = strict ? host->devices.count : devices_other_gpus(host->devices).count;
     if (given < all)
         findings_add(
             &verdict->findings,

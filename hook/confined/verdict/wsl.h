@@ -1,9 +1,9 @@
-/* What ROCm needs to reach an AMD card under WSL2. */
+/* What ROCm needs to reach an AMD GPU under WSL2. */
 #pragma once
 
 #include "confined/verdict/situation.h"
 
-void wsl_judge_cards(const struct situation *situation, struct verdict *verdict);
+void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdict);
 
 #define DOZEN_FIX                                                                                                      \
     "install Mesa's Dozen in the image or in WSL2 (Arch: vulkan-dzn; Ubuntu: mesa-vulkan-drivers from "                \

@@ -54,7 +54,7 @@ static bool suits_any(const struct compat *compat, const struct driver *driver, 
  * granted. */
 static void add_compats(const struct request *request, const struct host *host, struct grant *grant)
 {
-    const struct devices gpus = devices_gpus(grant->devices);
+    const struct devices gpus = devices_nvidia_gpus(grant->devices);
     grant->compats = (struct compats){0};
     grant->takes_compat = request->settings->forward_compat && !host->driver.compats_off &&
                           (grant->capabilities & CAN_COMPUTE) && gpus.count;
@@ -106,7 +106,7 @@ static void add_toolkit(const struct toolkit *toolkit, struct grant *grant)
 void files_grant(const struct request *request, const struct host *host, bool own_driver, struct grant *grant)
 {
     /* On WSL2 every vendor's libraries reach Windows through Microsoft's. */
-    if (own_driver || (host->platform == PLATFORM_WSL && devices_cards(grant->devices).count))
+    if (own_driver || (host->platform == PLATFORM_WSL && devices_other_gpus(grant->devices).count))
         add_driver(&host->driver, grant);
     if ((own_driver || grant->cdi_hooks) && host->platform == PLATFORM_LINUX) {
         add_compats(request, host, grant);
@@ -118,8 +118,9 @@ void files_grant(const struct request *request, const struct host *host, bool ow
     EACH (toolkit, host->toolkits.usable)
         if (grant->capabilities & CAN_NVCC)
             add_toolkit(toolkit, grant);
-    const bool needs_mesa = (grant->capabilities & CAN_GRAPHICS) &&
-                            (grant->software || devices_cards(grant->devices).count || host->platform == PLATFORM_WSL);
+    const bool needs_mesa =
+        (grant->capabilities & CAN_GRAPHICS) &&
+        (grant->software || devices_other_gpus(grant->devices).count || host->platform == PLATFORM_WSL);
     EACH (library, host->mesa.libraries)
         if (needs_mesa)
             add_file(grant, library->path, false);

@@ -64,14 +64,14 @@ static bool fits_instance(const struct device_name *name, const struct device *i
            (starts_uuid(name->word, instance->uuid) && !strchr(instance->uuid, '/'));
 }
 
-bool name_fits(const struct device_name *name, const struct device *device, uint64_t card_number)
+bool name_fits(const struct device_name *name, const struct device *device, uint64_t other_gpu_index)
 {
     if (device->is_mig)
         return fits_instance(name, device);
     if (name->instance != UINT64_MAX)
         return false;
     return device->vendor == VENDOR_NVIDIA ? fits_gpu(name, device, device->uuid)
-                                           : equal(name->address, device->address) || is_index(name, card_number);
+                                           : equal(name->address, device->address) || is_index(name, other_gpu_index);
 }
 
 bool name_fits_amd(const struct device_name *name, const struct device *device)

@@ -15,7 +15,7 @@ enum mark {
 struct selection {
     const struct request *request;
     struct devices devices; /* the host's */
-    bool only_cards;
+    bool only_other_gpus;
     struct grant *grant;
     /* What each list says of each device. */
     enum mark *offered, *amd, *wanted;
@@ -33,7 +33,7 @@ static bool list_gives_devices(const struct word_list *list)
     return list_asks(list) && !equal_nocase(list_decider(list), "none");
 }
 
-static bool is_card_address(struct devices devices, const char *word)
+static bool is_other_gpu_address(struct devices devices, const char *word)
 {
     const char *address = or_else(pci_address(word), word);
     EACH (device, devices)
@@ -46,7 +46,7 @@ static bool is_card_address(struct devices devices, const char *word)
 static bool may_mean_nvidia(const struct request *request, struct devices devices)
 {
     EACH (word, request->devices.words)
-        if (!is_other_vendor(*word) && !is_card_address(devices, *word))
+        if (!is_other_vendor(*word) && !is_other_gpu_address(devices, *word))
             return true;
     return !request->devices.source && list_asks(&request->offered);
 }
@@ -70,7 +70,7 @@ void selection_needs(const struct request *request, struct host_needs *needs)
     }
 }
 
-/* The engine's lists speak of NVIDIA's GPUs or, on a host that has none, of the cards that are there. */
+/* The engine's lists speak of NVIDIA's GPUs or, on a host that has none, of the GPUs that are there. */
 static enum mark mark_of(const struct selection *selection, const struct word_list *list,
                          const struct device_name *name, size_t i)
 {
@@ -82,13 +82,13 @@ static enum mark mark_of(const struct selection *selection, const struct word_li
             return MARKED_BY_VENDOR;
         return name_fits_amd(name, device) ? MARKED_BY_NAME : UNMARKED;
     }
-    if (list != &request->devices && device->vendor != VENDOR_NVIDIA && !selection->only_cards)
+    if (list != &request->devices && device->vendor != VENDOR_NVIDIA && !selection->only_other_gpus)
         return UNMARKED;
     if (all)
         return MARKED_BY_ALL;
     if (equal_nocase(name->word, vendor_name(device->vendor)))
         return MARKED_BY_VENDOR;
-    return name_fits(name, device, selection->only_cards ? i : UINT64_MAX) ? MARKED_BY_NAME : UNMARKED;
+    return name_fits(name, device, selection->only_other_gpus ? i : UINT64_MAX) ? MARKED_BY_NAME : UNMARKED;
 }
 
 /* Whether the engine and the settings let the container have the device. This is the rule that nothing can widen. */
@@ -100,7 +100,7 @@ static bool is_offered(const struct selection *selection, size_t i)
         return request->offered.source ? selection->offered[i] : request->own_list_grants;
     if (vendor == VENDOR_AMD && request->amd_devices.source && !selection->amd[i])
         return false;
-    if (selection->only_cards && list_asks(&request->offered))
+    if (selection->only_other_gpus && list_asks(&request->offered))
         return selection->offered[i] || (selection->amd[i] && !list_is_particular(&request->offered));
     if (selection->amd[i])
         return true;
@@ -117,7 +117,7 @@ static bool counts_visible_gpus(const struct host *host, const struct word_list 
 {
     if (!host->driver.barred)
         return false;
-    const size_t visible = devices_gpus(host->devices).count;
+    const size_t visible = devices_nvidia_gpus(host->devices).count;
     EACH (word, list->words) {
         const struct device_name name = name_parse(*word);
         if (name.first <= name.last && name.last >= visible)
@@ -135,7 +135,7 @@ static bool mark_word(const struct selection *selection, const struct word_list 
         selection->host->platform == PLATFORM_TEGRA ? jetson_node_owner(selection->host, word) : NULL;
     struct device_name name = name_parse(owner ? format("%u", owner->index) : word);
     if (of_visible && name.first == name.last)
-        name.first = name.last = devices_gpus(selection->devices).items[name.first].index;
+        name.first = name.last = devices_nvidia_gpus(selection->devices).items[name.first].index;
     size_t found[MARKED_BY_NAME + 1] = {0};
     bool on_offer = false;
     for (size_t i = 0; i < selection->devices.count; i++) {
@@ -166,12 +166,12 @@ static bool mark_list(const struct selection *selection, const struct word_list 
     const char *decider = list_decider(list);
     if (!list_asks(list) || equal_nocase(decider, "none"))
         return true;
-    /* "all" stands for the rest of a list, but for the cards of other vendors, which it may not reach. */
+    /* "all" stands for the rest of a list, but for the GPUs of other vendors, which it may not reach. */
     const bool own = list == &selection->request->devices;
     const bool of_visible = list != &selection->request->amd_devices && counts_visible_gpus(selection->host, list);
     EACH (word, list->words) {
         const bool counts = !decider || *word == decider ||
-                            (own && (is_other_vendor(*word) || is_card_address(selection->devices, *word)));
+                            (own && (is_other_vendor(*word) || is_other_gpu_address(selection->devices, *word)));
         if (counts && !(own && equal_nocase(*word, "software")) &&
             !mark_word(selection, list, *word, of_visible, marks))
             return false;
@@ -179,7 +179,7 @@ static bool mark_list(const struct selection *selection, const struct word_list 
     return true;
 }
 
-/* Our list chooses among AMD's cards when it speaks of one, or wants no card at all. Otherwise they come beside it. */
+/* Our list chooses among AMD's GPUs when it speaks of one, or wants no GPU at all. Otherwise they come beside it. */
 static bool narrows_amd(const struct selection *selection)
 {
     bool any = false;
@@ -232,14 +232,14 @@ static bool select_devices(const struct request *request, const struct host *hos
     const struct selection selection = {.request = request,
                                         .host = host,
                                         .devices = host->devices,
-                                        .only_cards = host_has_only_cards(host),
+                                        .only_other_gpus = host_has_only_other_gpus(host),
                                         .grant = grant,
                                         .passed_over = &(struct denial){0},
                                         .offered = allocate(count, sizeof(enum mark)),
                                         .amd = allocate(count, sizeof(enum mark)),
                                         .wanted = allocate(count, sizeof(enum mark))};
     /* When only other vendors are asked for, NVIDIA's GPUs were not probed, and the engine's names mean nothing. */
-    const bool offer_counts = nvidia || selection.only_cards;
+    const bool offer_counts = nvidia || selection.only_other_gpus;
     if (offer_counts && !mark_list(&selection, &request->offered, selection.offered))
         return false;
     if (!mark_list(&selection, &request->amd_devices, selection.amd) ||
@@ -263,7 +263,7 @@ static void tell_if_declined(const struct request *request, const struct host *h
 {
     bool engines = host->driver.state == DRIVER_NO_GPU && !host->devices.count, amds = false;
     EACH (device, grant->devices) {
-        if (device->vendor == VENDOR_NVIDIA || host_has_only_cards(host))
+        if (device->vendor == VENDOR_NVIDIA || host_has_only_other_gpus(host))
             engines = true;
         if (device->vendor == VENDOR_AMD)
             amds = true;
@@ -278,7 +278,7 @@ bool selection_grant(const struct request *request, const struct host *host, str
 {
     const bool withheld = request->offered.source && !list_asks(&request->offered);
     const bool means_nvidia = may_mean_nvidia(request, host->devices);
-    const bool nvidia = means_nvidia && !withheld && !host_has_only_cards(host);
+    const bool nvidia = means_nvidia && !withheld && !host_has_only_other_gpus(host);
     if (nvidia && host->driver.state != DRIVER_READY) {
         grant_deny(grant, (struct denial){.kind = DENIED_DRIVER});
         return false;

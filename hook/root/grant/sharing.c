@@ -6,13 +6,13 @@
 bool job_has(const struct request *request, const struct host *host, const struct device *device)
 {
     const char *list = request->container->job_gpus;
-    if (!list || device->vendor != (host_has_only_cards(host) ? VENDOR_AMD : VENDOR_NVIDIA))
+    if (!list || device->vendor != (host_has_only_other_gpus(host) ? VENDOR_AMD : VENDOR_NVIDIA))
         return true;
     if (equal(list, "none"))
         return false;
     const struct strings words = split(list, ",");
     /* Slurm counts in the order of gres.conf, which may not be the bus's. The job's device cgroup leaves no doubt. */
-    if (host->driver.barred && words.count == host->devices.count - devices_cards(host->devices).count)
+    if (host->driver.barred && words.count == host->devices.count - devices_other_gpus(host->devices).count)
         return true;
     for (size_t i = 0; i < words.count && i < MOST_PICKED; i++) {
         const struct device_name name = name_parse(words.items[i]);

@@ -98,7 +98,7 @@ static void note_adapter(const struct dxcore *dxcore, uint32_t handle, struct de
 {
     struct device_ids ids = {0};
     query(dxcore, handle, QUERY_DEVICE_IDS, &ids, sizeof ids);
-    const unsigned index = (unsigned)devices_cards(*devices).count;
+    const unsigned index = (unsigned)devices_other_gpus(*devices).count;
     if (ids.vendor == PCI_AMD || ids.vendor == PCI_NVIDIA)
         PUSH(*devices, {.vendor = ids.vendor == PCI_AMD ? VENDOR_AMD : VENDOR_NVIDIA,
                         .index = index,

@@ -47,27 +47,27 @@ struct devices kernel_module_gpus(void)
     return gpus;
 }
 
-const char *cards_on_bus(void)
+const char *nvidia_gpus_on_bus(void)
 {
-    struct strings cards = {0};
+    struct strings gpus = {0};
     const struct strings addresses = directory_names(PCI_DEVICES);
     EACH (pci, addresses) {
         if (!starts_with(file_text(format(PCI_DEVICES "/%s/vendor", *pci), 4 * KIB), "0x10de") ||
             !starts_with(file_text(format(PCI_DEVICES "/%s/class", *pci), 4 * KIB), "0x03"))
             continue;
         const char *driver = path_real(format(PCI_DEVICES "/%s/driver", *pci));
-        PUSH(cards, driver ? format("%s (held by %s)", *pci, path_name(driver)) : *pci);
+        PUSH(gpus, driver ? format("%s (held by %s)", *pci, path_name(driver)) : *pci);
     }
-    return cards.count ? join(cards, ", ") : NULL;
+    return gpus.count ? join(gpus, ", ") : NULL;
 }
 
-const char *kernel_module_cards(void)
+const char *kernel_module_gpus_in_words(void)
 {
-    struct strings cards = {0};
+    struct strings gpus = {0};
     const struct devices listed = kernel_module_gpus();
     EACH (gpu, listed)
-        PUSH(cards, format("%s at %s", gpu->name, gpu->address));
-    return cards.count ? join(cards, ", ") : cards_on_bus();
+        PUSH(gpus, format("%s at %s", gpu->name, gpu->address));
+    return gpus.count ? join(gpus, ", ") : nvidia_gpus_on_bus();
 }
 
 /* The result leaves out most of each `information` file, whose IRQ and firmware lines change as an idle GPU wakes and
@@ -77,7 +77,7 @@ const char *kernel_module_read(struct host *host)
     host->module.proc_version = file_text(PROC_DRIVER_DIR "/version", MOST_PROC_BYTES);
     host->driver.version = host->module.proc_version ? kernel_module_version(host->module.proc_version) : NULL;
     if (!host->driver.version) {
-        host->driver.detail = cards_on_bus();
+        host->driver.detail = nvidia_gpus_on_bus();
         host->driver.state = host->driver.detail ? DRIVER_NO_MODULE : DRIVER_NO_GPU;
         return NULL;
     }

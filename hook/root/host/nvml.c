@@ -362,7 +362,7 @@ struct devices nvml_query(enum platform platform, struct driver *driver, unsigne
     const struct cuda_release *release = cuda_release_of_driver(driver->version);
     driver->cuda_version = or_else(found.cuda_version, release ? release->version : "0");
     driver->state = found.devices.count ? DRIVER_READY : DRIVER_NO_GPU;
-    driver->detail = found.devices.count ? NULL : kernel_module_cards();
+    driver->detail = found.devices.count ? NULL : kernel_module_gpus_in_words();
     name_lost_gpus(found.devices);
     if (platform == PLATFORM_LINUX)
         note_unlisted(found.devices, driver);

@@ -5,7 +5,6 @@
 #include "model/host_fields.h"
 #include "model/places.h"
 #include "model/readiness.h"
-#include "root/host/cards.h"
 #include "root/host/compats.h"
 #include "root/host/driver_files.h"
 #include "root/host/fabric.h"
@@ -17,6 +16,7 @@
 #include "root/host/modprobe.h"
 #include "root/host/nodes.h"
 #include "root/host/nvml.h"
+#include "root/host/other_gpus.h"
 #include "root/host/tegra.h"
 #include "root/host/toolkits.h"
 #include "root/host/vendor_library.h"
@@ -80,8 +80,8 @@ static const char *read_distribution(const char *root)
  * that answers now is dead once it falls idle. */
 static bool is_steady(const struct driver *driver, struct devices gpus)
 {
-    const bool only_other_cards = driver->state == DRIVER_NO_GPU && gpus.count;
-    if (driver->state != DRIVER_READY && !only_other_cards)
+    const bool only_other_gpus = driver->state == DRIVER_NO_GPU && gpus.count;
+    if (driver->state != DRIVER_READY && !only_other_gpus)
         return false;
     if (driver->unstarted)
         return false;
@@ -237,7 +237,7 @@ static struct host probe(const struct settings *settings, struct host_needs need
         manifests_find("/", (struct strings){0}, &host.driver, &(struct watch){0});
     const bool other_vendors = needs.other_vendors || host.driver.state == DRIVER_NO_GPU;
     if (other_vendors)
-        cards_find(&host);
+        other_gpus_find(&host);
     if (needs.capabilities & CAN_GRAPHICS)
         add_mesa(&options, other_vendors, &host);
     if (needs.capabilities & CAN_NVCC)

@@ -67,7 +67,7 @@ static bool find_files(const struct host_options *options, struct driver *driver
     driver->state = nvidia ? DRIVER_READY : DRIVER_NO_GPU;
     if (!nvidia) {
         const bool only_other_vendors =
-            found->devices.count && devices_cards(found->devices).count == found->devices.count;
+            found->devices.count && devices_other_gpus(found->devices).count == found->devices.count;
         if (only_other_vendors)
             return true;
         return fail(error, "no adapter has an NVIDIA driver store (found: %s)",
@@ -96,10 +96,10 @@ struct devices wsl_find(const struct host_options *options, struct driver *drive
         driver->linux_driver = direct.items[0];
     else if (debian.count)
         driver->linux_driver = debian.items[0];
-    struct devices devices = {0}, cards = devices_cards(found.devices);
+    struct devices devices = {0}, other_gpus = devices_other_gpus(found.devices);
     if (driver->state == DRIVER_READY)
         devices = nvml_query(PLATFORM_WSL, driver, options->timeout_ms, false);
-    EACH (card, cards)
-        PUSH(devices, *card);
+    EACH (other_gpu, other_gpus)
+        PUSH(devices, *other_gpu);
     return devices;
 }

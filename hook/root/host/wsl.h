@@ -10,5 +10,5 @@
 
 /* A text that changes with each boot, or NULL when this is not WSL2. */
 const char *wsl_identity(void);
-/* Fills the files and returns NVIDIA's GPUs and AMD's cards, or sets the state with the step that failed. */
+/* Fills the files and returns NVIDIA's and AMD's GPUs, or sets the state with the step that failed. */
 struct devices wsl_find(const struct host_options *options, struct driver *driver, struct watch *watch);

@@ -229,7 +229,7 @@ static bool offers_devices(const struct request *request)
     return list_asks(&request->offered) && !equal_nocase(list_decider(&request->offered), "none");
 }
 
-/* `--gpus all` covers every vendor's cards, while a pod gets exactly what its device plugin gave it. */
+/* `--gpus all` covers every vendor's GPUs, while a pod gets exactly what its device plugin gave it. */
 static bool offer_covers_other_vendors(const struct request *request)
 {
     if (!offers_devices(request))
@@ -272,7 +272,7 @@ static void read_gpus(struct request *request)
     else
         ignore(request, &offer);
 
-    /* Beside an offer, even one of nothing, another vendor's card takes a person's word. */
+    /* Beside an offer, even one of nothing, another vendor's GPU takes a person's word. */
     const bool open = request->offered.source ? offer_covers_other_vendors(request) : anyone_may;
     request->own_list_grants = open || is_users(request, &own);
     if (amd.source && (is_users(request, &amd) || (open && !is_users(request, &own))))
@@ -282,8 +282,8 @@ static void read_gpus(struct request *request)
     else
         ignore(request, &amd);
 
-    /* Beside AMD's cards alone, our list may narrow those, and none of NVIDIA's GPUs is on offer. Once the engine has
-     * named particular cards, "all" means those. */
+    /* Beside AMD's GPUs alone, our list may narrow those, and none of NVIDIA's GPUs is on offer. Once the engine has
+     * named particular GPUs, "all" means those. */
     const bool adds_nvidia = request->own_list_grants && !(amd_by_cdi && equal_nocase(list_decider(&own), "all"));
     if (!list_asks(&request->offered) && list_asks(&request->amd_devices) && !adds_nvidia)
         request->offered = (struct word_list){.source = request->amd_devices.source, .words = split("void", ",")};

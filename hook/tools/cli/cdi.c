@@ -37,7 +37,7 @@ static bool refresh_file(const char *path, const char *spec, struct error *error
     return equal(spec, file_text(path, MIB)) || file_replace(path, spec, strlen(spec), 0644, error);
 }
 
-/* While amdgpu has no card, as early in a boot, the installed spec stays. */
+/* While amdgpu has no GPU, as early in a boot, the installed spec stays. */
 static enum status run_for_amd(const struct settings *settings, bool refresh)
 {
     struct error error = {.message = "this host has no AMD GPU"};

@@ -6,5 +6,5 @@
 /* With `prepare`, modules are loaded and nodes made as for a container: an engine fails on a listed node that is
  * missing, before the hook can make it. */
 const char *live_cdi_spec(const struct settings *settings, bool prepare);
-/* NULL on a host with no AMD card. */
+/* NULL on a host with no AMD GPU. */
 const char *live_amd_cdi_spec(const struct settings *settings);

@@ -29,17 +29,17 @@ static json_t *to_json(const struct dry_run *run)
 {
     const struct grant *grant = &run->assessment->grant;
     const struct judgement *judgement = &run->assessment->judgement;
-    const struct devices parents = devices_gpus(grant->devices);
+    const struct devices parents = devices_nvidia_gpus(grant->devices);
     json_t *gpus = json_array(), *steps = json_array();
     EACH (gpu, parents)
         json_array_append_new(gpus, json_pack("{s:i, s:s*, s:s, s:i}", "index", (int)gpu->index, "uuid", gpu->uuid,
                                               "name", gpu->name, "sm", (int)gpu->sm));
-    struct strings migs = {0}, cards = {0};
+    struct strings migs = {0}, other_gpus = {0};
     EACH (device, grant->devices) {
         if (device->is_mig)
             PUSH(migs, device->uuid);
         if (device->vendor != VENDOR_NVIDIA)
-            PUSH(cards, device->address);
+            PUSH(other_gpus, device->address);
     }
     EACH (step, judgement->plan)
         json_array_append_new(steps,
@@ -48,7 +48,7 @@ static json_t *to_json(const struct dry_run *run)
     return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "verdict", dry_run_verdict(run),
                      "outcome", outcome_json_name(judgement->outcome), "runs_in_part",
                      judgement->outcome == OUTCOME_PARTLY, "findings", findings_to_json(judgement->findings), "gpus",
-                     gpus, "migs", json_from_strings(migs), "cards", json_from_strings(cards), "capabilities",
+                     gpus, "migs", json_from_strings(migs), "cards", json_from_strings(other_gpus), "capabilities",
                      json_from_strings(capability_names(grant->capabilities)), "toolkit",
                      json_from_text(judgement->toolkit), "compat", json_from_text(judgement->compat), "plan", steps,
                      "coverage", coverage_of(judgement));
@@ -73,7 +73,7 @@ static void describe_served(const struct assessment *assessment, struct strings 
     const struct grant *grant = &assessment->grant;
     const struct judgement *judgement = &assessment->judgement;
     PUSH(*lines, format("served: %s", join(capability_names(grant->capabilities), ", ")));
-    const struct devices gpus = devices_gpus(grant->devices);
+    const struct devices gpus = devices_nvidia_gpus(grant->devices);
     EACH (gpu, gpus)
         PUSH(*lines, format("  %s", printable(device_label(gpu), MOST_LINE)));
     EACH (device, grant->devices) {

@@ -72,10 +72,11 @@ void print_host(const struct host *host)
     EACH (device, host->devices)
         if (device->vendor == VENDOR_NVIDIA && !device->is_mig)
             print_gpu(host, device);
-    const struct devices cards = devices_cards(host->devices);
-    EACH (card, cards)
-        row(format("%s %u", card->vendor == VENDOR_AMD ? "AMD" : "Intel", card->index),
-            format("%s%s", device_label(card), card->memory_mib ? format(", %u MiB", card->memory_mib) : ""));
+    const struct devices other_gpus = devices_other_gpus(host->devices);
+    EACH (other_gpu, other_gpus)
+        row(format("%s %u", other_gpu->vendor == VENDOR_AMD ? "AMD" : "Intel", other_gpu->index),
+            format("%s%s", device_label(other_gpu),
+                   other_gpu->memory_mib ? format(", %u MiB", other_gpu->memory_mib) : ""));
     if (host->driver.files.count)
         print_libraries(host);
     EACH (compat, host->driver.compats)

@@ -141,7 +141,7 @@ static const char *index_of(const struct device *device)
     return device->is_mig ? format("%u:%u", device->index, device->mig.index) : format("%u", device->index);
 }
 
-/* Indexes move when a card drops out, so a holder is matched by id. One of a MIG instance holds its GPU too. */
+/* Indexes move when a GPU drops out, so a holder is matched by id. One of a MIG instance holds its GPU too. */
 static bool holds(json_t *holder, const struct host *host, const struct device *device)
 {
     for (size_t i = 0; i < json_array_size(json_at(holder, "gpus")); i++) {
@@ -233,7 +233,7 @@ static enum status run(const struct invocation *invocation)
     sample(&page, NO_LABELS, sound);
     add_starts(&page, counters);
     add_host(&page, &host, &settings);
-    if (host.driver.state == DRIVER_NVML_FAILED && !devices_gpus(host.devices).count)
+    if (host.driver.state == DRIVER_NVML_FAILED && !devices_nvidia_gpus(host.devices).count)
         add_unanswering_gpus(&host);
     add_gpus(&page, &host, holders.list);
     add_containers(&page, holders.list);

@@ -99,7 +99,7 @@ static enum status run_info(const struct invocation *invocation)
     const enum status status = probe(invocation, &settings, &host);
     if (status != STATUS_OK)
         return status;
-    const struct devices gpus = devices_gpus(host.devices);
+    const struct devices gpus = devices_nvidia_gpus(host.devices);
     EACH (gpu, gpus)
         if (gpu->fault)
             return refuse(gpu_lost(gpu));

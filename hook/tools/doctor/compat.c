@@ -34,7 +34,7 @@ static void try_package(const struct compat *compat, const struct settings *sett
 void check_compats(const struct host *host, const struct settings *settings, bool try_cuda, struct findings *findings,
                    struct strings *notes)
 {
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     EACH (compat, host->driver.compats) {
         if (compat->fault)
             warn_unusable(compat, compat->fault,
@@ -50,7 +50,7 @@ void check_compats(const struct host *host, const struct settings *settings, boo
 
 void note_missing_compat(const struct host *host, struct strings *notes)
 {
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     const struct compats published = compats_published();
     const struct compat *newest = NULL;
     if (host->platform != PLATFORM_LINUX || host->driver.compats_off || !gpus.count)

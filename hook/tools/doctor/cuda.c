@@ -90,7 +90,7 @@ static struct finding failed(const char *where, const char *cause, const char *h
 static unsigned gpus_expected(const struct host *host)
 {
     unsigned count = 0;
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     EACH (gpu, gpus) {
         if (gpu->mig_mode != MIG_MODE_OFF)
             return 1;

@@ -40,7 +40,7 @@ void inside_judge(const struct host *host, bool with_cuda, const char *printed, 
     json_t *seen = json_loads(or_else(last_of(split(printed, "\n")), ""), 0, NULL);
     const struct strings barred = json_to_strings(json_at(seen, "barred"));
     const bool has_nodes = json_array_size(json_at(seen, "nodes"));
-    /* On a host with only other vendors' cards, nodes may be all that a container gets. */
+    /* On a host with only other vendors' GPUs, nodes may be all that a container gets. */
     const bool nvidia = host->driver.state == DRIVER_READY;
     if (!json_at(seen, "served"))
         findings_add(findings, run_failed(route, format("it printed %s", quoted(printed))));

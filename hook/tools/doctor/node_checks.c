@@ -74,7 +74,7 @@ void check_host(const struct host *host, const struct settings *settings, bool n
                                                 .fix = "run `gpu-hook doctor` as root, outside any job or container"});
     if (host->platform == PLATFORM_LINUX && host->driver.version && settings->keep_driver)
         check_copy(host, settings, findings, notes);
-    if (devices_cards(host->devices).count)
+    if (devices_other_gpus(host->devices).count)
         PUSH(*notes, "AMD's and Intel's cards were found by their files, and nothing was run on them.");
 }
 

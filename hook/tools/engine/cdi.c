@@ -56,7 +56,7 @@ static json_t *device(const struct host *host, const struct settings *settings, 
 const char *cdi_spec(const struct host *host, const struct settings *settings)
 {
     json_t *devices = json_array();
-    const struct devices gpus = devices_gpus(host->devices), migs = devices_migs(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices), migs = devices_migs(host->devices);
     EACH (gpu, gpus) {
         const char *index = format("%u", gpu->index);
         json_array_append_new(devices, device(host, settings, index, or_else(gpu->uuid, index), gpu));
@@ -95,8 +95,8 @@ static json_t *amd_device(const char *name)
 const char *cdi_amd_spec(const struct host *host)
 {
     json_t *devices = json_array();
-    EACH (card, host->devices)
-        if (card->vendor == VENDOR_AMD)
+    EACH (amd_gpu, host->devices)
+        if (amd_gpu->vendor == VENDOR_AMD)
             json_array_append_new(devices, amd_device(format("%zu", json_array_size(devices))));
     if (!json_array_size(devices))
         return NULL;

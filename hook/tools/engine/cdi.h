@@ -8,7 +8,7 @@
 
 #define CDI_KIND "nvidia.com/gpu"
 #define CDI_SPEC_PATH "/etc/cdi/gpu-hook.json"
-/* The same for `--device amd.com/gpu=0`, on a host that has AMD's cards. */
+/* The same for `--device amd.com/gpu=0`, on a host that has AMD's GPUs. */
 #define CDI_AMD_KIND "amd.com/gpu"
 #define CDI_AMD_SPEC_PATH "/etc/cdi/gpu-hook-amd.json"
 /* The name of its record among the set-ups (changes.h). */
@@ -20,7 +20,7 @@ const char *cdi_spec(const struct host *host, const struct settings *settings);
 bool cdi_lacks_only_any(const char *installed, const char *wanted);
 /* The paths of other specs for the same kind. */
 struct strings cdi_foreign_specs(void);
-/* NULL on a host with no AMD card. It names no node, since those of DRM change their names; the hook finds them. */
+/* NULL on a host with no AMD GPU. It names no node, since those of DRM change their names; the hook finds them. */
 const char *cdi_amd_spec(const struct host *host);
 struct strings cdi_foreign_amd_specs(void);
 /* Adds a finding if the installed spec for AMD is stale, or has a rival. */

@@ -162,7 +162,7 @@ const char *kubernetes_labels(const struct host *host)
 {
     struct strings lines = {0};
     unsigned count = 0, lowest = UINT_MAX, highest = 0;
-    const struct devices gpus = devices_gpus(host->devices);
+    const struct devices gpus = devices_nvidia_gpus(host->devices);
     EACH (gpu, gpus) {
         if (gpu->fault || !gpu->sm)
             continue;

@@ -162,9 +162,9 @@ static const char *const idle_words[] = {
     "nvidia",  "tesla",       "geforce", "amd",  "radeon", "instinct", "gpu",    "sxm*",       "pcie",
     "hbm*",    "oam",         "mega",    "vws",  "shared", "vf",       "server", "generation", "blackwell",
     "edition", "workstation", "nvlink",  "with", "design", "ac",       "lc",     "active",     "oem"};
-/* Endings that name another card of the same architecture, whose memory may differ. */
+/* Endings that name another GPU of the same architecture, whose memory may differ. */
 static const char *const variant_endings[] = {"super", "ti", "xtx", "xt", "gre", "sff", "v2"};
-/* The same, but only for NVIDIA's: AMD gives a laptop's GPU the number of a card with another chip. */
+/* The same, but only for NVIDIA's: AMD gives a laptop's GPU the number of a GPU with another chip. */
 static const char *const mobile_endings[] = {"laptop", "maxq", "embedded"};
 
 struct wanted {

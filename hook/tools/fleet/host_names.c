@@ -33,7 +33,7 @@ static const char *with_compats(const struct host *host)
 {
     struct strings versions = {0};
     EACH (compat, host->driver.compats)
-        if (!compat_host_obstacle(compat, &host->driver, devices_gpus(host->devices)))
+        if (!compat_host_obstacle(compat, &host->driver, devices_nvidia_gpus(host->devices)))
             strings_add_once(&versions, compat->cuda_version);
     return versions.count ? format(" + compat %s", join(versions, ", ")) : "";
 }

@@ -14,7 +14,7 @@ struct holders {
 
 /* `newest` is the driver version that a container would get after a reboot, or NULL when that is not known. */
 struct holders holders_list(const char *newest);
-/* The same with a host that was probed, so that mounts also show MIG instances and other vendors' cards. */
+/* The same with a host that was probed, so that mounts also show MIG instances and other vendors' GPUs. */
 struct holders holders_on(const struct host *host, const char *newest);
 /* That version, from a host that was probed. */
 const char *newest_driver(const struct driver *driver);

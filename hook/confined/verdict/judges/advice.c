@@ -12,7 +12,7 @@
 
 struct fleet_gpus advice_gpus(const struct judge_context *context)
 {
-    return fleet_around(context->situation->fleet, context->gpus, context->cuda);
+    return fleet_around(context->situation->fleet, context->nvidia_gpus, context->cuda);
 }
 
 static enum code_form form_of(const struct component *component)

@@ -18,16 +18,16 @@ static struct ruling report_rivals(struct judge_context *context)
 {
     const char *rivals = join(context->component->rivals, " and ");
     return report_finding(
-        context,
-        (struct finding){.id = "package-conflict",
-                         .effect = EFFECT_OPEN,
-                         .summary = format("%s are installed over one another, so %s may not find the GPU", rivals,
-                                           component_title(context)),
-                         .need = "one of them alone",
-                         .have = format("%s in %s", rivals, context->component->path),
-                         .fix = format("keep one alone: %s",
-                                       context->gpus.count ? advice_replace(context)
-                                                           : "uninstall them all, then install one for this GPU")});
+        context, (struct finding){
+                     .id = "package-conflict",
+                     .effect = EFFECT_OPEN,
+                     .summary = format("%s are installed over one another, so %s may not find the GPU", rivals,
+                                       component_title(context)),
+                     .need = "one of them alone",
+                     .have = format("%s in %s", rivals, context->component->path),
+                     .fix = format("keep one alone: %s", context->nvidia_gpus.count
+                                                             ? advice_replace(context)
+                                                             : "uninstall them all, then install one for this GPU")});
 }
 
 static const char *advise_other_vendor(const struct judge_context *context, const struct device *device)
@@ -55,8 +55,8 @@ static bool uses_gpu_build(const struct inspection *inspection)
  * package may still import the other. */
 static struct ruling judge_other_build(struct judge_context *context)
 {
-    const bool nvidia = context->gpus.count;
-    const struct device *device = nvidia ? context->gpus.items : context->cards.items;
+    const bool nvidia = context->nvidia_gpus.count;
+    const struct device *device = nvidia ? context->nvidia_gpus.items : context->amd_gpus.items;
     const bool cpu = context->component->build == BUILD_CPU;
     const bool beside = has_other_gpu_user(context, BUILD_CUDA) || (cpu && has_other_gpu_user(context, BUILD_ROCM));
     if (!device)
@@ -81,9 +81,9 @@ static struct ruling judge_other_build(struct judge_context *context)
 struct ruling common_judge_vendor(struct judge_context *context, const char *built_for)
 {
     const struct component *component = context->component;
-    const struct device *device = context->gpus.count    ? context->gpus.items
-                                  : context->cards.count ? context->cards.items
-                                                         : context->verdict->grant->devices.items;
+    const struct device *device = context->nvidia_gpus.count ? context->nvidia_gpus.items
+                                  : context->amd_gpus.count  ? context->amd_gpus.items
+                                                             : context->verdict->grant->devices.items;
     const enum build own = device->vendor == VENDOR_NVIDIA ? BUILD_CUDA : BUILD_ROCM;
     EACH (other, context->situation->inspection->components)
         if (component->membership.use < USE_SURE && device->vendor != VENDOR_INTEL && other->build == own &&
@@ -107,7 +107,7 @@ struct ruling common_judge_without_compute(struct judge_context *context)
 {
     const struct membership *membership = &context->component->membership;
     const bool used = membership->reach == REACH_ENTRY || (membership->use == USE_SURE && !membership->package);
-    if (context->component->build != BUILD_CUDA || !used || !context->gpus.count)
+    if (context->component->build != BUILD_CUDA || !used || !context->nvidia_gpus.count)
         return left_open("the GPU code, since the container lacks the compute capability");
     return report_finding(
         context,
@@ -136,7 +136,7 @@ static struct ruling judge_driver(struct judge_context *context)
             .summary = format("%s is built for CUDA %s, but %s", component_title(context), component->cuda,
                               cuda_limit(context->situation, context->verdict, context->cuda)),
             .need = format("a driver for CUDA %s or later (%s)", cuda_driver_floor(component->cuda), component->path),
-            .have = format("CUDA %s on %s", context->cuda, device_label(context->gpus.items)),
+            .have = format("CUDA %s on %s", context->cuda, device_label(context->nvidia_gpus.items)),
             .fix = format("%s%s", advice_replace(context), advice_or_driver(context))});
 }
 
@@ -181,13 +181,13 @@ struct ruling common_judge(struct judge_context *context)
     const enum build build = context->component->build;
     if (context->component->rivals.count)
         return report_rivals(context);
-    if (build == BUILD_CUDA && context->gpus.count)
+    if (build == BUILD_CUDA && context->nvidia_gpus.count)
         return judge_cuda(context);
-    if (build == BUILD_ROCM && context->cards.count) {
+    if (build == BUILD_ROCM && context->amd_gpus.count) {
         const struct ruling code = rocm_judge(context);
         return worse(code, libraries_judge(context));
     }
-    if (build == BUILD_CPU || (build == BUILD_ROCM && component_framework(context) && context->gpus.count))
+    if (build == BUILD_CPU || (build == BUILD_ROCM && component_framework(context) && context->nvidia_gpus.count))
         return judge_other_build(context);
     if (build != BUILD_UNKNOWN)
         return common_judge_vendor(context, build == BUILD_CUDA ? "CUDA" : "ROCm");

@@ -32,7 +32,7 @@ static bool is_needed(const struct judge_context *context, const char *what)
 {
     if (!equal(what, "ptxas"))
         return true;
-    EACH (gpu, context->gpus) {
+    EACH (gpu, context->nvidia_gpus) {
         const struct compiler *compiler = fit_compiler_for(context->component, gpu->sm);
         if (compiler && !compiler->path)
             return true;
@@ -62,7 +62,8 @@ static struct ruling judge_lack(struct judge_context *context, const char *what)
 static struct ruling judge_gcc(struct judge_context *context)
 {
     const char *gcc = component_note(context->component, NOTE_GCC);
-    const char *nvcc = gcc && context->gpus.count ? compiler_for(context, context->gpus.items->sm).cuda : NULL;
+    const char *nvcc =
+        gcc && context->nvidia_gpus.count ? compiler_for(context, context->nvidia_gpus.items->sm).cuda : NULL;
     const struct cuda_release *release = nvcc ? cuda_release_named(nvcc) : NULL;
     if (!release || !release->newest_gcc || version_field(gcc, 0) <= release->newest_gcc)
         return proved(STATE_HOLDS);
@@ -81,8 +82,8 @@ struct ruling compiler_judge(struct judge_context *context)
 {
     const struct component *component = context->component;
     const bool for_nvidia = component->build == BUILD_CUDA;
-    if (!(for_nvidia ? context->gpus.count : context->cards.count))
-        return context->gpus.count || context->cards.count
+    if (!(for_nvidia ? context->nvidia_gpus.count : context->amd_gpus.count))
+        return context->nvidia_gpus.count || context->amd_gpus.count
                    ? common_judge_vendor(context, for_nvidia ? "CUDA" : "ROCm")
                    : left_open(format("whether %s can use this GPU", component_title(context)));
     struct ruling ruling = proved(STATE_HOLDS);

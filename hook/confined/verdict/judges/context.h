@@ -8,8 +8,8 @@ struct judge_context {
     const struct verdict *verdict;
     const struct visible *visible;
     enum policy policy;
-    const char *cuda;           /* the driver's */
-    struct devices gpus, cards; /* that it is judged on */
+    const char *cuda;                     /* the driver's */
+    struct devices nvidia_gpus, amd_gpus; /* that it is judged on */
     struct components variant;
     struct waivers *waivers;
     struct findings findings;

@@ -6,7 +6,7 @@ static const char *advise(const struct judge_context *context)
 {
     const struct component *component = context->component;
     const char *manager = component_note(component, NOTE_MANAGER), *name = component->membership.name;
-    if (!context->gpus.count)
+    if (!context->nvidia_gpus.count)
         return format("use a build of %s for AMD's GPUs in its place, if there is one", name);
     if (!manager)
         return format("install a build of %s that has CUDA; on a machine with no driver, conda chooses one only with "
@@ -25,15 +25,16 @@ struct ruling cpu_build_judge(struct judge_context *context)
 {
     const struct component *component = context->component;
     const char *name = component->membership.name;
-    const struct devices devices = context->gpus.count ? context->gpus : context->cards;
+    const struct devices devices = context->nvidia_gpus.count ? context->nvidia_gpus : context->amd_gpus;
     if (!devices.count)
         return left_open(format("whether %s can use this GPU", name));
     return report_finding(
-        context, (struct finding){.id = "no-cuda-build",
-                                  .effect = component->membership.use == USE_SURE ? EFFECT_FAILS : EFFECT_OPEN,
-                                  .summary = format("%s is a CPU-only build, so it will not use %s", name,
-                                                    device_label(devices.items)),
-                                  .need = format("a %s build of %s", context->gpus.count ? "CUDA" : "ROCm", name),
-                                  .have = format("%s (%s)", component_note(component, NOTE_EVIDENCE), component->path),
-                                  .fix = advise(context)});
+        context,
+        (struct finding){.id = "no-cuda-build",
+                         .effect = component->membership.use == USE_SURE ? EFFECT_FAILS : EFFECT_OPEN,
+                         .summary =
+                             format("%s is a CPU-only build, so it will not use %s", name, device_label(devices.items)),
+                         .need = format("a %s build of %s", context->nvidia_gpus.count ? "CUDA" : "ROCm", name),
+                         .have = format("%s (%s)", component_note(component, NOTE_EVIDENCE), component->path),
+                         .fix = advise(context)});
 }

@@ -44,7 +44,7 @@ static const char *advise(const struct judge_context *context, const char *versi
 static struct ruling judge_floor(struct judge_context *context)
 {
     const struct component *component = context->component;
-    EACH (gpu, context->gpus) {
+    EACH (gpu, context->nvidia_gpus) {
         const struct cudnn_floor *floor = cudnn_floor_above(component->cudnn.found, gpu->sm);
         if (!floor)
             continue;

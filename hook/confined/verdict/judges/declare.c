@@ -5,7 +5,7 @@
 #include "confined/verdict/judges/rocm.h"
 #include "model/cuda.h"
 
-/* A GPU under a driver, or an AMD card. */
+/* An NVIDIA GPU under a driver, or an AMD GPU. */
 struct trial {
     unsigned sm;
     const char *cuda, *gfx;
@@ -147,15 +147,15 @@ static void declare_cudnn(struct components all, struct strings *variables)
         PUSH(*variables, format("GPU_HOOK_REQUIRE_CUDNN=cudnn>=%s,cudnn<%u", cudnn, version_field(cudnn, 0) + 1));
 }
 
-/* The gfx key is held against the card itself, whatever the image's override makes of it. */
+/* The gfx key is held against the GPU itself, whatever the image's override makes of it. */
 static void declare_rocm(const struct inspection *inspection, struct strings *variables)
 {
     const char *value = env_value(inspection->env, OVERRIDE_VARIABLE), *as = value ? gfx_of_override(value) : NULL;
     struct strings terms = {0};
     EACH (component, inspection->components) {
         EACH (target, component->amd.targets) {
-            const struct strings cards = gfx_relatives(target->name);
-            EACH (gfx, cards)
+            const struct strings processors = gfx_relatives(target->name);
+            EACH (gfx, processors)
                 if (!component->amd.partial && (!as || gfx_override_standing(*gfx, as) == OVERRIDE_WORKS) &&
                     !strings_contain(terms, format("gfx=%s", *gfx)) &&
                     image_runs(inspection->components, &(struct trial){.gfx = or_else(as, *gfx)}))
@@ -173,6 +173,6 @@ struct strings declare_variables(const struct inspection *inspection)
     declare_cuda(inspection->components, &for_cuda);
     declare_cudnn(inspection->components, &for_cuda);
     declare_rocm(inspection, &for_rocm);
-    /* Either vendor's lines would refuse the other's cards. */
+    /* Either vendor's lines would refuse the other's GPUs. */
     return for_cuda.count && for_rocm.count ? (struct strings){0} : for_cuda.count ? for_cuda : for_rocm;
 }

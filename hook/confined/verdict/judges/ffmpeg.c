@@ -22,7 +22,7 @@ static struct ruling judge_driver(struct judge_context *context, const char *use
         return left_open(format("which driver the NVENC of %s needs", component_title(context)));
     if (version_compare(driver, oldest) >= 0)
         return proved(STATE_HOLDS);
-    EACH (gpu, context->gpus)
+    EACH (gpu, context->nvidia_gpus)
         possible = possible && cuda_driver_drives(oldest, gpu->sm);
     return report_finding(
         context,
@@ -38,29 +38,29 @@ static struct ruling judge_driver(struct judge_context *context, const char *use
 
 static struct ruling judge_encoders(struct judge_context *context, const char *encoder)
 {
-    EACH (gpu, context->gpus)
+    EACH (gpu, context->nvidia_gpus)
         if (can_encode(gpu->sm, encoder))
             return proved(STATE_HOLDS);
-    return report_finding(
-        context,
-        (struct finding){.id = "nvenc-no-encoder",
-                         .effect = EFFECT_FAILS,
-                         .summary = format("%s has no engine for %s", device_label(context->gpus.items), encoder),
-                         .need = format("a GPU with that encoder (%s)", context->component->path),
-                         .have = device_label(context->gpus.items),
-                         .fix = "select a GPU that has one, such as an L4, or encode on the CPU"});
+    return report_finding(context,
+                          (struct finding){.id = "nvenc-no-encoder",
+                                           .effect = EFFECT_FAILS,
+                                           .summary = format("%s has no engine for %s",
+                                                             device_label(context->nvidia_gpus.items), encoder),
+                                           .need = format("a GPU with that encoder (%s)", context->component->path),
+                                           .have = device_label(context->nvidia_gpus.items),
+                                           .fix = "select a GPU that has one, such as an L4, or encode on the CPU"});
 }
 
 struct ruling ffmpeg_judge(struct judge_context *context)
 {
     const char *use = component_note(context->component, NOTE_VIDEO_USE);
     const bool encodes = !use || ends_with(use, "_nvenc");
-    if (use && !context->gpus.count)
+    if (use && !context->nvidia_gpus.count)
         return common_judge_vendor(context, "NVIDIA's video engines");
-    if (!context->gpus.count || !(use || (context->verdict->grant->capabilities & CAN_VIDEO)))
+    if (!context->nvidia_gpus.count || !(use || (context->verdict->grant->capabilities & CAN_VIDEO)))
         return excused("nothing asks for its NVENC");
     /* A Jetson has other video libraries, and its driver other numbers. */
-    if (cuda_is_jetson(context->gpus.items->sm))
+    if (cuda_is_jetson(context->nvidia_gpus.items->sm))
         return left_open("the video engines of a Jetson");
     struct ruling ruling = proved(use ? STATE_RUNS : STATE_HOLDS);
     if (use)
@@ -68,7 +68,7 @@ struct ruling ffmpeg_judge(struct judge_context *context)
                                                        format("%s with %s", component_title(context), use)));
     if (use && encodes)
         ruling = worse(ruling, judge_encoders(context, use));
-    if (encodes && can_encode(context->gpus.items->sm, use))
+    if (encodes && can_encode(context->nvidia_gpus.items->sm, use))
         ruling = worse(ruling, judge_driver(context, use));
     return ruling;
 }

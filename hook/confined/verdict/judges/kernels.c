@@ -111,8 +111,8 @@ struct ruling kernels_judge(struct judge_context *context)
 {
     const struct component *component = context->component;
     struct ruling ruling = proved(STATE_HOLDS);
-    EACH (gpu, context->gpus) {
-        if (!is_first_of_its_kind(context->gpus, gpu))
+    EACH (gpu, context->nvidia_gpus) {
+        if (!is_first_of_its_kind(context->nvidia_gpus, gpu))
             continue;
         if (component->compilers.count)
             ruling = worse(ruling, compilers_judge_gpu(context, gpu));

@@ -53,7 +53,7 @@ static bool is_given(const struct judge_context *context, const char *soname)
 static bool may_be_given(const struct judge_context *context, const char *soname)
 {
     const struct situation *situation = context->situation;
-    const bool jetson = context->gpus.count && cuda_is_jetson(context->gpus.items->sm);
+    const bool jetson = context->nvidia_gpus.count && cuda_is_jetson(context->nvidia_gpus.items->sm);
     return starts_with(soname, "libnv") && !gpu_library_named(soname) &&
            (situation->request->served_elsewhere || (situation->host->assumed && jetson));
 }
@@ -203,7 +203,7 @@ static struct ruling judge_own_libcuda(struct judge_context *context)
     const char *own = component_note(context->component, NOTE_LIBCUDA);
     const struct compat *compat = context->verdict->libcuda.package;
     const char *right = compat ? compat->driver_version : context->situation->host->driver.version;
-    if (!own || !context->gpus.count || equal(library_driver_version(path_name(own)), right))
+    if (!own || !context->nvidia_gpus.count || equal(library_driver_version(path_name(own)), right))
         return proved(STATE_HOLDS);
     const struct forced_libcuda *found = context->component->libcuda;
     const bool replaced = found && context->verdict->libcuda.replaces_forced &&
@@ -244,7 +244,7 @@ struct ruling libraries_judge(struct judge_context *context)
         if (fault->kind != LINK_MISSING)
             ruling = worse(ruling, judge_symbol(context, fault));
     EACH (soname, component->driver_needs)
-        if (context->gpus.count && !starts_with(*soname, "libcuda.so") && !is_given(context, *soname))
+        if (context->nvidia_gpus.count && !starts_with(*soname, "libcuda.so") && !is_given(context, *soname))
             ruling = worse(ruling, libraries_judge_drivers(context, *soname, component_title(context)));
     return ruling;
 }

@@ -28,13 +28,13 @@ struct ruling addon_judge(struct judge_context *context)
     const char *lack = component_note(component, NOTE_LACKS), *name = component->membership.name;
     if (!component->membership.imported && has_other_user(context))
         return excused("it is not built for this GPU, and another package is");
-    if (!context->gpus.count || component->unsettled)
+    if (!context->nvidia_gpus.count || component->unsettled)
         return left_open(format("whether %s can use this GPU", name));
     return report_finding(context,
                           (struct finding){.id = "no-cuda-build",
                                            .effect = component->membership.imported ? EFFECT_FAILS : EFFECT_OPEN,
                                            .summary = format("%s lacks %s, so it will not use %s", name, lack,
-                                                             device_label(context->gpus.items)),
+                                                             device_label(context->nvidia_gpus.items)),
                                            .need = format("%s (%s)", lack, component->path),
                                            .have = "a build for the CPU alone",
                                            .fix = advise(component)});

@@ -26,7 +26,7 @@ static struct ruling judge_nvidia(struct judge_context *context)
 {
     const struct situation *situation = context->situation;
     const struct opencl *opencl = &context->component->opencl;
-    const struct device *gpu = context->gpus.items;
+    const struct device *gpu = context->nvidia_gpus.items;
     if (situation->host->platform != PLATFORM_LINUX || cuda_is_jetson(gpu->sm))
         return left_open("OpenCL, which NVIDIA's drivers for Jetson and WSL2 may not have");
     const struct ruling driver = libraries_judge_drivers(context, NVIDIA_DRIVER, component_title(context));
@@ -47,16 +47,16 @@ static struct ruling judge_nvidia(struct judge_context *context)
     return report_no_icd(context, gpu, "set OCL_ICD_VENDORS=/etc/OpenCL/vendors, where the driver's ICD file is put");
 }
 
-/* AMD's and Intel's drivers are the image's own, and their files do not say which cards they serve. */
-static struct ruling judge_card(struct judge_context *context, const struct device *card)
+/* AMD's and Intel's drivers are the image's own, and their files do not say which GPUs they serve. */
+static struct ruling judge_other_gpu(struct judge_context *context, const struct device *other_gpu)
 {
     bool any = component_is_unsettled(context);
     EACH (library, context->component->opencl.drivers)
         any = any || !(strstr(*library, "libpocl") || strstr(*library, "libnvidia-"));
     if (any)
-        return left_open(format("whether the image's OpenCL driver serves %s", device_label(card)));
-    return report_no_icd(context, card,
-                         card->vendor == VENDOR_AMD
+        return left_open(format("whether the image's OpenCL driver serves %s", device_label(other_gpu)));
+    return report_no_icd(context, other_gpu,
+                         other_gpu->vendor == VENDOR_AMD
                              ? "install ROCm's OpenCL in the image (on Debian: rocm-opencl-icd)"
                              : "install Intel's OpenCL in the image (on Debian: intel-opencl-icd)");
 }
@@ -80,10 +80,10 @@ struct ruling opencl_judge(struct judge_context *context)
                              .need = format("%s (%s)", lack, context->component->path),
                              .have = "none where the loader or the program looks",
                              .fix = "install it in the image (on Debian: ocl-icd-libopencl1)"});
-    if (context->gpus.count)
+    if (context->nvidia_gpus.count)
         return worse(libraries, judge_nvidia(context));
     EACH (device, context->verdict->grant->devices)
         if (device->vendor != VENDOR_NVIDIA)
-            return worse(libraries, judge_card(context, device));
+            return worse(libraries, judge_other_gpu(context, device));
     return left_open(format("which GPU %s finds through OpenCL", component_title(context)));
 }

@@ -23,7 +23,7 @@ struct ruling bitsandbytes_judge(struct judge_context *context)
 {
     const struct component *component = context->component;
     const char *lack = component_note(component, NOTE_LACKS);
-    if (!context->gpus.count)
+    if (!context->nvidia_gpus.count)
         return left_open("whether bitsandbytes can use this GPU");
     return report_finding(
         context,

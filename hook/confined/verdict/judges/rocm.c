@@ -41,20 +41,20 @@ bool rocm_fits_all(struct components components, const char *gfx)
     return true;
 }
 
-/* `as` is NULL for no override. One holds for every card. */
+/* `as` is NULL for no override. One holds for every GPU. */
 static bool would_run(const struct judge_context *context, const char *as)
 {
-    EACH (card, context->cards)
-        if (!card->gfx || (as && gfx_override_standing(card->gfx, as) != OVERRIDE_WORKS) ||
-            !rocm_fits_all(context->variant, or_else(as, card->gfx)))
+    EACH (gpu, context->amd_gpus)
+        if (!gpu->gfx || (as && gfx_override_standing(gpu->gfx, as) != OVERRIDE_WORKS) ||
+            !rocm_fits_all(context->variant, or_else(as, gpu->gfx)))
             return false;
     return true;
 }
 
-static const char *advise(const struct judge_context *context, const struct device *card)
+static const char *advise(const struct judge_context *context, const struct device *gpu)
 {
     const struct component *component = context->component;
-    const char *override = context->visible->override, *kin = gfx_works_as(card->gfx);
+    const char *override = context->visible->override, *kin = gfx_works_as(gpu->gfx);
     const char *unset = override ? "unset " OVERRIDE_VARIABLE ", and " : "";
     if (override && would_run(context, NULL))
         return "unset " OVERRIDE_VARIABLE ", since there is code for the card as it is";
@@ -62,71 +62,71 @@ static const char *advise(const struct judge_context *context, const struct devi
         return "install rocBLAS's kernels there, or name their folder in ROCBLAS_TENSILE_LIBPATH";
     const char *build =
         component->amd.packed
-            ? format("install its kpack archive for gfx%s (with pip: rocm-sdk-device-gfx%s)", card->gfx, card->gfx)
-            : format("use a build of %s for gfx%s", component->membership.name, card->gfx);
+            ? format("install its kpack archive for gfx%s (with pip: rocm-sdk-device-gfx%s)", gpu->gfx, gpu->gfx)
+            : format("use a build of %s for gfx%s", component->membership.name, gpu->gfx);
     if (kin && would_run(context, kin))
         return format("set " OVERRIDE_VARIABLE "=%s, as which gfx%s is known to work, or %s%s", gfx_override_value(kin),
-                      card->gfx, unset, build);
-    EACH (other, context->cards)
+                      gpu->gfx, unset, build);
+    EACH (other, context->amd_gpus)
         if (!override && other->gfx && rocm_fits_all(context->variant, other->gfx))
             return format("give the container only the cards that it has code for, such as %s, or %s", other->address,
                           build);
     return format("%s%s", unset, build);
 }
 
-struct finding rocm_explain_override(const struct device *card, const char *as, const char *fix)
+struct finding rocm_explain_override(const struct device *gpu, const char *as, const char *fix)
 {
     static const char *const results[] = {[OVERRIDE_HARMFUL] = "whose code it cannot run",
                                           [OVERRIDE_DOUBTFUL] = "with which some kernels fail or hang",
                                           [OVERRIDE_WORKS] = "for which the image has no code"};
     return (struct finding){.id = "gfx-override-harmful",
-                            .summary = format(OVERRIDE_VARIABLE " makes ROCm take %s for gfx%s, %s", device_label(card),
-                                              as, results[gfx_override_standing(card->gfx, as)]),
-                            .need = format("no override, or one that is known to work for gfx%s", card->gfx),
+                            .summary = format(OVERRIDE_VARIABLE " makes ROCm take %s for gfx%s, %s", device_label(gpu),
+                                              as, results[gfx_override_standing(gpu->gfx, as)]),
+                            .need = format("no override, or one that is known to work for gfx%s", gpu->gfx),
                             .have = format("the override for gfx%s", as),
                             .fix = fix};
 }
 
-static struct ruling report_no_code(struct judge_context *context, const struct device *card, enum gfx_fit fit)
+static struct ruling report_no_code(struct judge_context *context, const struct device *gpu, enum gfx_fit fit)
 {
     const struct component *component = context->component;
     const char *as = context->visible->override, *names = rocm_target_names(&component->amd);
     struct finding finding = {
         .id = "gfx-unsupported",
-        .summary = format("%s has no code that %s can run", component_title(context), device_label(card)),
+        .summary = format("%s has no code that %s can run", component_title(context), device_label(gpu)),
         .need = *names ? format("a GPU that runs %s (%s)", names, component->path)
                        : format("kernels for %s", component->path),
-        .have = format("%s%s", device_label(card), as ? format(", which " OVERRIDE_VARIABLE " makes gfx%s", as) : ""),
-        .fix = advise(context, card)};
+        .have = format("%s%s", device_label(gpu), as ? format(", which " OVERRIDE_VARIABLE " makes gfx%s", as) : ""),
+        .fix = advise(context, gpu)};
     if (fit == GFX_FEATURES) {
         finding.id = "gfx-features";
         finding.summary = format("%s has code for %s only in another xnack or sramecc mode", component_title(context),
-                                 device_label(card));
+                                 device_label(gpu));
         finding.fix = format("use a build of %s for gfx%s with no such feature", component->membership.name,
-                             or_else(as, card->gfx));
+                             or_else(as, gpu->gfx));
     } else if (as && would_run(context, NULL)) {
-        finding = rocm_explain_override(card, as, finding.fix);
+        finding = rocm_explain_override(gpu, as, finding.fix);
     }
     finding.effect = fit == GFX_FEATURES ? EFFECT_OPEN : EFFECT_FATAL;
     return report_finding(context, finding);
 }
 
-static struct ruling judge_card(struct judge_context *context, const struct device *card)
+static struct ruling judge_amd_gpu(struct judge_context *context, const struct device *gpu)
 {
-    if (!card->gfx || context->visible->override_unknown)
-        return left_open(format("which processor ROCm takes %s for", device_label(card)));
+    if (!gpu->gfx || context->visible->override_unknown)
+        return left_open(format("which processor ROCm takes %s for", device_label(gpu)));
     const struct amd_code *code = &context->component->amd;
-    const char *as = or_else(context->visible->override, card->gfx);
+    const char *as = or_else(context->visible->override, gpu->gfx);
     const char xnack = equal(env_value(context->visible->env, "HSA_XNACK"), "1") ? '+' : '-';
     const enum gfx_fit fit = fit_of_code(code, as, xnack);
-    const enum gfx_override standing = gfx_override_standing(card->gfx, as);
+    const enum gfx_override standing = gfx_override_standing(gpu->gfx, as);
     if (fit != GFX_FITS && code->partial)
         return left_open(format("the kernels of %s that are damaged or of an unknown kind", component_title(context)));
     if (fit != GFX_FITS)
-        return report_no_code(context, card, fit);
+        return report_no_code(context, gpu, fit);
     if (standing == OVERRIDE_WORKS)
         return proved(STATE_RUNS);
-    struct finding finding = rocm_explain_override(card, as, advise(context, card));
+    struct finding finding = rocm_explain_override(gpu, as, advise(context, gpu));
     finding.effect = standing == OVERRIDE_HARMFUL ? EFFECT_FAILS : EFFECT_OPEN;
     return report_finding(context, finding);
 }
@@ -138,8 +138,8 @@ struct ruling rocm_judge(struct judge_context *context)
         return component_framework(context)
                    ? left_open(format("the kernels of %s, which were not found", component_title(context)))
                    : ruling;
-    EACH (card, context->cards)
-        if (is_first_of_its_kind(context->cards, card))
-            ruling = worse(ruling, judge_card(context, card));
+    EACH (gpu, context->amd_gpus)
+        if (is_first_of_its_kind(context->amd_gpus, gpu))
+            ruling = worse(ruling, judge_amd_gpu(context, gpu));
     return ruling;
 }

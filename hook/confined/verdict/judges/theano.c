@@ -44,7 +44,7 @@ struct ruling theano_judge(struct judge_context *context)
     const struct component *pygpu = inspection_find(context->situation->inspection, "pygpu");
     const bool old = starts_with(device, "gpu"), cuda = starts_with(device, "cuda");
     /* Before 1.0 both back ends were there, and pygpu had other versions. */
-    if (version_field(context->component->version, 0) < 1 || !context->gpus.count)
+    if (version_field(context->component->version, 0) < 1 || !context->nvidia_gpus.count)
         return left_open(format("whether %s can use this GPU", component_title(context)));
     const struct ruling setting = old ? report_old_device(context) : proved(STATE_HOLDS);
     if (device && !old && !cuda)

@@ -8,7 +8,7 @@ struct ruling thinc_judge(struct judge_context *context)
 {
     const struct inspection *inspection = context->situation->inspection;
     const struct component *spacy = inspection_find(inspection, "spacy");
-    if (inspection_find(inspection, "cupy") || !context->gpus.count)
+    if (inspection_find(inspection, "cupy") || !context->nvidia_gpus.count)
         return proved(STATE_HOLDS);
     return report_finding(
         context,
@@ -18,6 +18,7 @@ struct ruling thinc_judge(struct judge_context *context)
             .summary = format("%s will find no GPU, because CuPy is not installed",
                               spacy ? spacy->membership.name : component_title(context)),
             .need = format("CuPy, for %s (%s)", component_title(context), context->component->path),
-            .have = format("no CuPy; CUDA %s on %s", context->verdict->cuda_version, device_label(context->gpus.items)),
+            .have = format("no CuPy; CUDA %s on %s", context->verdict->cuda_version,
+                           device_label(context->nvidia_gpus.items)),
             .fix = format("%s; the host needs no other toolkit or driver", advice_install(context, "cupy", "CuPy"))});
 }

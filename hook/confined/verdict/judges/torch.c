@@ -66,7 +66,7 @@ static void judge_nvcc(struct judge_context *context)
 struct ruling torch_judge(struct judge_context *context)
 {
     const struct ruling ruling = common_judge(context);
-    if (context->component->cuda && context->gpus.count && (context->verdict->grant->capabilities & CAN_NVCC))
+    if (context->component->cuda && context->nvidia_gpus.count && (context->verdict->grant->capabilities & CAN_NVCC))
         judge_nvcc(context);
     return ruling;
 }

@@ -1,4 +1,4 @@
-#include "root/host/cards.h"
+#include "root/host/other_gpus.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,72 +31,72 @@ static uint64_t property(const char *properties, const char *key)
     return parse_number(line_value(properties, key, ' '), UINT64_MAX, &value) ? value : 0;
 }
 
-struct card {
+struct found_gpu {
     const char *order; /* its place on the PCI bus, which a partition shares with its parent, and its render minor */
     struct device device;
 };
 
-struct cards {
-    struct card *items;
+struct found_gpus {
+    struct found_gpu *items;
     size_t count;
 };
 
-/* The compute driver's view of the card, found by its render node. NULL when it has none. */
-static const char *add_topology(struct device *card, unsigned render_minor, struct strings topology)
+/* The compute driver's view of the GPU, found by its render node. NULL when it has none. */
+static const char *add_topology(struct device *gpu, unsigned render_minor, struct strings topology)
 {
     EACH (properties, topology) {
         if (!render_minor || property(*properties, "drm_render_minor") != render_minor)
             continue;
         const uint64_t target = property(*properties, "gfx_target_version");
         const uint64_t id = property(*properties, "unique_id");
-        card->gfx = target ? gfx_name(target) : NULL;
-        card->uuid = id ? format("%" PRIx64, id) : NULL;
+        gpu->gfx = target ? gfx_name(target) : NULL;
+        gpu->uuid = id ? format("%" PRIx64, id) : NULL;
         return *properties;
     }
     return NULL;
 }
 
-static void add_pci_card(const char *device, struct strings topology, struct host *host, struct cards *cards)
+static void add_pci_gpu(const char *device, struct strings topology, struct host *host, struct found_gpus *gpus)
 {
     const char *vendor = attribute(device, "vendor");
     const bool amd = equal(vendor, "0x1002");
     if (!amd && !equal(vendor, "0x8086"))
         return;
-    struct device card = {.vendor = amd ? VENDOR_AMD : VENDOR_INTEL, .address = path_name(device)};
+    struct device gpu = {.vendor = amd ? VENDOR_AMD : VENDOR_INTEL, .address = path_name(device)};
     const char *product = attribute(device, "product_name");
-    card.name = *product ? product : format("%s GPU %s", amd ? "AMD" : "Intel", attribute(device, "device"));
+    gpu.name = *product ? product : format("%s GPU %s", amd ? "AMD" : "Intel", attribute(device, "device"));
     uint64_t bytes;
     if (parse_number(attribute(device, "mem_info_vram_total"), UINT64_MAX, &bytes))
-        card.memory_mib = (unsigned)(bytes / MIB);
-    const unsigned render_minor = drm_nodes_add(device, card.address, host);
-    add_topology(&card, render_minor, topology);
+        gpu.memory_mib = (unsigned)(bytes / MIB);
+    const unsigned render_minor = drm_nodes_add(device, gpu.address, host);
+    add_topology(&gpu, render_minor, topology);
     if (render_minor)
-        PUSH(*cards, {.order = format("%.*s %9u", (int)strcspn(card.address, "."), card.address, render_minor),
-                      .device = card});
+        PUSH(*gpus,
+             {.order = format("%.*s %9u", (int)strcspn(gpu.address, "."), gpu.address, render_minor), .device = gpu});
 }
 
 /* amdgpu keeps a pool of platform devices for partitions. Only those that the topology lists are in use. */
-static void add_partition(const char *device, struct strings topology, struct host *host, struct cards *cards)
+static void add_partition(const char *device, struct strings topology, struct host *host, struct found_gpus *gpus)
 {
-    struct device card = {.vendor = VENDOR_AMD, .address = path_name(device), .name = "AMD GPU partition"};
-    const unsigned render_minor = drm_nodes_add(device, card.address, host);
-    const char *properties = add_topology(&card, render_minor, topology);
+    struct device gpu = {.vendor = VENDOR_AMD, .address = path_name(device), .name = "AMD GPU partition"};
+    const unsigned render_minor = drm_nodes_add(device, gpu.address, host);
+    const char *properties = add_topology(&gpu, render_minor, topology);
     if (!properties)
         return;
     const unsigned domain = (unsigned)property(properties, "domain");
     const unsigned at = (unsigned)property(properties, "location_id");
-    PUSH(*cards,
-         {.order = format("%04x:%02x:%02x %9u", domain, at >> 8 & 0xff, at >> 3 & 0x1f, render_minor), .device = card});
+    PUSH(*gpus,
+         {.order = format("%04x:%02x:%02x %9u", domain, at >> 8 & 0xff, at >> 3 & 0x1f, render_minor), .device = gpu});
 }
 
-static int compare_cards(const void *a, const void *b)
+static int compare_order(const void *a, const void *b)
 {
-    return strcmp(((const struct card *)a)->order, ((const struct card *)b)->order);
+    return strcmp(((const struct found_gpu *)a)->order, ((const struct found_gpu *)b)->order);
 }
 
-/* As AMD's toolkit numbers them: each card is followed by its partitions. It leaves out the cards that ROCm does not
- * know, so those come last. Both cards are items of one sorted list. */
-static bool is_numbered_before(const struct card *a, const struct card *b)
+/* As AMD's toolkit numbers them: each GPU is followed by its partitions. It leaves out the GPUs that ROCm does not
+ * know, so those come last. Both GPUs are items of one sorted list. */
+static bool is_numbered_before(const struct found_gpu *a, const struct found_gpu *b)
 {
     const bool a_known = a->device.gfx != NULL;
     const bool b_known = b->device.gfx != NULL;
@@ -105,19 +105,19 @@ static bool is_numbered_before(const struct card *a, const struct card *b)
     return a < b;
 }
 
-static void add_numbered(struct cards cards, struct host *host)
+static void add_numbered(struct found_gpus gpus, struct host *host)
 {
-    if (cards.count)
-        qsort(cards.items, cards.count, sizeof *cards.items, compare_cards);
-    EACH (card, cards) {
-        EACH (other, cards)
-            if (other->device.vendor == card->device.vendor && is_numbered_before(other, card))
-                card->device.index++;
-        PUSH(host->devices, card->device);
+    if (gpus.count)
+        qsort(gpus.items, gpus.count, sizeof *gpus.items, compare_order);
+    EACH (gpu, gpus) {
+        EACH (other, gpus)
+            if (other->device.vendor == gpu->device.vendor && is_numbered_before(other, gpu))
+                gpu->device.index++;
+        PUSH(host->devices, gpu->device);
     }
 }
 
-void cards_find(struct host *host)
+void other_gpus_find(struct host *host)
 {
     struct strings topology = {0};
     const struct strings files = paths_matching(TOPOLOGY "/*/properties");
@@ -125,12 +125,12 @@ void cards_find(struct host *host)
         PUSH(topology, file_text(*file, MOST_SYSFS_BYTES));
     const struct strings with_drm = paths_matching(PCI_DEVICES "/*/drm");
     const struct strings pool = paths_matching("/sys/devices/platform/amdgpu_xcp_*");
-    struct cards cards = {0};
+    struct found_gpus gpus = {0};
     EACH (folder, with_drm)
-        add_pci_card(path_parent(*folder), topology, host, &cards);
+        add_pci_gpu(path_parent(*folder), topology, host, &gpus);
     EACH (device, pool)
-        add_partition(*device, topology, host, &cards);
-    add_numbered(cards, host);
+        add_partition(*device, topology, host, &gpus);
+    add_numbered(gpus, host);
     const struct node kfd = node_at(NODE_KFD);
     if (kfd.device)
         PUSH(host->nodes, kfd);

@@ -24,7 +24,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attributes)
     return (int)syscall(SYS_bpf, command, attributes, sizeof *attributes);
 }
 
-/* The kernel rejects stray bytes anywhere in the union, which an initialiser would not clear. */
+/* The kernel rejects unexpected non-zero bytes anywhere in the union, which an initialiser would not clear. */
 #define BLANK_ATTRIBUTES(name)                                                                                         \
     union bpf_attr name;                                                                                               \
     memset(&name, 0, sizeof name)

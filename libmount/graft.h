@@ -83,9 +83,9 @@ struct graft_error {
  * `container` points to. */
 struct graft *graft_prepare(const struct graft_container *container);
 
-/* Once for each graft. Fills `results`, one a step. Returns false when a step fails, or is blocked and not optional.
- * Required steps are surveyed first, so that a blocked one normally leaves the container untouched. For a container
- * that CRIU is restoring, the nodes are allowed and nothing else is done: its checkpoint holds the mounts. */
+/* Once for each graft. Fills `results`, one for each step. Returns false when a step fails, or is blocked and not
+ * optional. Required steps are surveyed first, so that a blocked one normally leaves the container untouched. For a
+ * container that CRIU is restoring, the nodes are allowed and nothing else is done: its checkpoint holds the mounts. */
 bool graft_apply(struct graft *graft, const struct graft_step *steps, size_t count, enum graft_result *results,
                  struct graft_error *error);
 /* Why a step was blocked, as the end of a sentence about its path: "lies in a volume". */

@@ -10,7 +10,7 @@ enum graft_result graft_tmpfs(struct session *session, const struct place *place
 /* GRAFT_BIND and GRAFT_NODE. */
 enum graft_result graft_bind(struct session *session, const struct place *place, const struct graft_step *step,
                              const struct source *source);
-/* Mounts what `source_fd` names, read-only, over the regular file at `place`. */
+/* Mounts `source`, read-only, over the regular file at `place`. */
 enum graft_result graft_cover(struct session *session, const struct place *place, const struct source *source);
 bool graft_can_seal_trees(const struct session *session);
 /* Makes our tmpfs mounts read-only and, if `session->can_seal_trees`, the binds in them. */

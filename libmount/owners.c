@@ -19,7 +19,8 @@ static bool read_host_table(struct session *session)
 }
 
 /* A volume's file system is mounted on the host too. Blanks in the table's paths are escaped, so only a device can
- * match. A match in an older reading is checked again, since the numbers are reused. In doubt, the answer is yes. */
+ * match. After a match in an older copy of the table, the table is read again, since device numbers are reused. In
+ * doubt, the answer is yes. */
 static bool host_has_mounted(struct session *session, int fd)
 {
     struct stat status;

@@ -25,7 +25,8 @@ typedef bool graft_ancestor_test(struct session *session, int fd);
 int graft_open_beneath(struct session *session, const char *path, graft_ancestor_test *test);
 enum graft_result graft_locate(struct session *session, const char *path, enum missing_parents missing,
                                struct place *place);
-/* Goes with each mount of a directory, or a later lookup could pass beneath it. */
+/* Closes the directories kept open from the last lookup. Call it for each mount on a directory, or a later lookup could
+ * pass beneath the new mount. */
 void graft_forget_trail(struct session *session);
 /* Whether entries can be created in a directory, and if not, why. */
 enum graft_result graft_survey_directory(struct session *session, int directory_fd);

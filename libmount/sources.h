@@ -9,6 +9,6 @@ struct source {
     struct stat status;
 };
 
-/* Fills one source a step. They start zeroed, and are closed whatever the result. */
+/* Fills one source for each step. They start zeroed, and are closed whatever the result. */
 bool graft_open_sources(struct session *session, const struct graft_step *steps, size_t count, struct source *sources);
 void graft_close_sources(const struct source *sources, size_t count);

@@ -21,7 +21,7 @@ enum {
     EXIT_POLL_US = 50
 };
 
-/* The number holds on every processor. Older C libraries lack the name. */
+/* close_range has this number on every processor. Older C libraries do not define it. */
 enum {
     CALL_CLOSE_RANGE = 436
 };

@@ -14,7 +14,8 @@ struct child_job {
     const void *input;
     unsigned timeout_ms;
     size_t most_bytes;
-    /* The child has an empty environment, and only these two descriptors of the parent's (0 for none). */
+    /* The parent's descriptors that stay open in the child (0 for none). All others are closed, and the environment is
+     * emptied. */
     int keep[2];
 };
 

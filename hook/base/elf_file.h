@@ -7,7 +7,7 @@ struct elf_file {
     bool native;   /* 64-bit, for this processor */
     bool compat32; /* 32-bit x86 */
     bool shared;   /* ET_DYN */
-    bool whole;    /* its section table, which is written last, is all there */
+    bool whole;    /* not truncated: the section table, which comes last, is complete */
     const char *soname;
     struct strings needed;
 };

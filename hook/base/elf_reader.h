@@ -1,4 +1,4 @@
-/* libelf at work on a file that base/file.h has opened. */
+/* Opens a file from base/file.h with libelf, whether the file is a real descriptor or a handle. */
 #pragma once
 
 #include <libelf.h>

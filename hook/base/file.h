@@ -1,4 +1,5 @@
-/* Bounded reads, directory listings and the resolving of paths. A returned descriptor belongs to the caller. */
+/* All reading of the file system: bounded reads, directory listings and the resolving of links. A returned descriptor
+ * belongs to the caller. */
 #pragma once
 
 #include <dirent.h>
@@ -13,13 +14,14 @@
 #define scoped_fd __attribute__((cleanup(close_fd)))
 void close_fd(const int *fd);
 
-/* Several functions here take a file that they cannot read for one that is absent. This says whether the system
- * itself failed any read in this process (an I/O error, no memory), so that what was found may be only a part. */
+/* Several functions here treat an unreadable file as an absent one. This returns false if the system itself has failed
+ * any read in this process (an I/O error, no memory), in which case what was found may be incomplete. */
 bool file_reads_were_sound(struct error *error);
-/* Makes that false from now on. errno is the cause. */
+/* Makes file_reads_were_sound false from now on. errno is the cause. */
 void file_note_fault(const char *what);
-/* For the sandbox: from now on, only files on its own inert mounts open, and none of procfs or sysfs. The runtime has
- * yet to mask parts of those, and procfs's links can lead to the host. */
+/* For the sandbox: from now on, a file opens only if its mount is ro,nosuid,nodev,noexec, as the sandbox's own are, and
+ * is neither procfs nor sysfs. The runtime has yet to mask parts of those two, and procfs's links can lead to the
+ * host. */
 void file_keep_to_image(void);
 
 /* Every read in this module goes through these calls, which are the C library's. A sandbox that has no chroot puts its

@@ -10,5 +10,5 @@ char *path_parent(const char *path);
 bool path_within(const char *path, const char *directory);
 /* Absolute, short enough for the kernel, and with no empty, "." or ".." part. */
 bool path_is_plain(const char *path);
-/* Whether it is spelt as lying in /dev, /proc or /sys. */
+/* Whether the path, by its spelling alone, lies in /dev, /proc or /sys. */
 bool path_is_kernels(const char *path);

@@ -1,4 +1,4 @@
-/* What depends on the processor. */
+/* Names and constants that differ between x86-64 and arm64. */
 #pragma once
 
 #include <elf.h>
@@ -23,8 +23,8 @@ struct processor {
     uint32_t ldcache_flags;
 };
 
-/* The one that an image's files are taken to be for. It is this machine's, except in the child that `check` or
- * `inspect` starts for an image of another platform. */
+/* The processor that an image's files are assumed to be built for. It is this machine's, except in the child that
+ * `check` or `inspect` starts for an image of another platform. */
 extern const struct processor *image_processor;
 #define PLATFORM_LDCACHE_FLAGS (image_processor->ldcache_flags)
 

@@ -17,8 +17,8 @@ struct process_ids process_ids(void);
 bool process_file(pid_t pid, const char *name, char *text, size_t size);
 
 struct process_life {
-    uint64_t started; /* in clock ticks since the boot. With the id, this names one process for good */
-    bool ended;       /* and it waits for its parent to collect it */
+    uint64_t started; /* in clock ticks since the boot. With the pid, it identifies a process for ever */
+    bool ended;       /* it is a zombie */
 };
 
 /* On failure, errno says why. */

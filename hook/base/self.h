@@ -1,4 +1,4 @@
-/* The file of `gpu-hook`, the program that engines run. `gpu-hook-tools` acts on its behalf. */
+/* Locates the executable of `gpu-hook`, the program that engines run. `gpu-hook-tools` acts on its behalf. */
 #pragma once
 
 /* The second program, which has the commands that no container start runs. It lies beside `gpu-hook`. */

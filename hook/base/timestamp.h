@@ -1,3 +1,4 @@
+/* The time of day, for log entries. */
 #pragma once
 
 /* The present, in UTC, as logs spell it. */

@@ -11,8 +11,9 @@ bool file_write_fd(int fd, const void *data, size_t size);
 bool file_replace(const char *path, const void *data, size_t size, mode_t mode, struct error *error);
 bool directory_make(const char *path, mode_t mode, struct error *error);
 
-/* Whoever can open a file can lock it, and so hold up everyone who waits for that lock. These therefore lock only what
- * we own and nobody else may open, and fail at once with EPERM on anything else. Closing the descriptor unlocks. */
+/* Whoever can open a file can lock it, and so hold up everyone who waits for that lock. The functions below therefore
+ * lock only what we own and nobody else may open, and fail at once with EPERM on anything else. Closing the descriptor
+ * unlocks. */
 
 /* Opens an empty file that is there only to be locked, and makes it if need be. On failure, errno says why. */
 int lock_file_open(const char *path);

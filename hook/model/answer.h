@@ -12,7 +12,7 @@ enum {
     ANSWER_MOST_STEPS = 32768
 };
 
-/* How the image's GPU code fares on the selected GPUs. Each outweighs those before it. */
+/* How the image's GPU code fares on the selected GPUs. When outcomes are combined, the later one in this list wins. */
 enum outcome {
     OUTCOME_UNKNOWN,
     OUTCOME_RUNS,
@@ -29,9 +29,9 @@ const char *outcome_json_name(enum outcome outcome);
 /* A text is its offset from the start of the answer, and ends at a NUL. 0 stands for no text. */
 typedef uint32_t answer_text;
 
-/* Inspection may crash or run out of time, so the child first answers without it, and says what will follow.
- * A second answer that says SECOND_ANSWER_WARNINGS leaves the first one's steps as they are, whatever that one
- * announced. */
+/* Inspection may crash or run out of time, so the child first answers without it, and announces what its second answer
+ * may change. If the second answer itself carries SECOND_ANSWER_WARNINGS, the first answer's steps stay as they are,
+ * whatever was announced. */
 enum second_answer {
     SECOND_ANSWER_NONE,
     SECOND_ANSWER_WARNINGS, /* a second answer will only add warnings, so the steps can be taken meanwhile */

@@ -14,8 +14,9 @@ enum {
     MOST_NUMBERS = 64
 };
 
-/* From the packages' notes, which tests/field/compat.bats compares with this table. The newest is not always right:
- * 13.2 drops 550 and 575. 13.0's branches are those that NVIDIA's CUDA 13.0.2 image, which carries it, accepts. */
+/* From the packages' notes, which tests/field/compat.bats compares with this table. A newer package does not always
+ * support more drivers: 13.2 drops 550 and 575. 13.0's branches are those that NVIDIA's CUDA 13.0.2 image, which
+ * carries it, accepts. */
 static const struct {
     const char *cuda_version, *driver_version, *branches;
 } published[] = {
@@ -65,7 +66,7 @@ bool compat_suits_any_brand(unsigned sm)
     return has_word("60 80 90 100 103", format("%u", sm));
 }
 
-/* On any other GPU CUDA fails with error 804. */
+/* On a GPU of a brand that the package does not list, CUDA fails with error 804. */
 static bool supports_brand(const struct compat *compat, const struct device *gpu)
 {
     if (!gpu->brand && compat_suits_any_brand(gpu->sm))
@@ -74,7 +75,8 @@ static bool supports_brand(const struct compat *compat, const struct device *gpu
     return strings_contain(brands, format("%u", brand_number(gpu->brand)));
 }
 
-/* Over any other branch CUDA fails with error 803. Without the note, only the image's own requirement can tell. */
+/* On a driver branch that the package does not list, CUDA fails with error 803. Without the note, only the image's own
+ * requirement can tell. */
 static bool supports_branch(const struct compat *compat, unsigned branch)
 {
     if (!compat->branches.count)

@@ -16,7 +16,7 @@ const struct driver_file *compat_library(const struct compat *compat, const char
 /* Why CUDA would not start with it on those GPUs of that driver, as the end of a sentence about the package; or NULL.
  */
 const char *compat_obstacle(const struct compat *compat, const struct driver *driver, struct devices gpus);
-/* The same for one of the host's, which must also be sound, and have a newer CUDA than the driver. */
+/* The same for a package on the host, which must also have no `fault`, and have a newer CUDA than the driver. */
 const char *compat_host_obstacle(const struct compat *compat, const struct driver *driver, struct devices gpus);
 
 /* The packages whose notes are known without their files, oldest first. */

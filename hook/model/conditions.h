@@ -1,4 +1,5 @@
-/* What root has learnt of the place where a container starts, beside its config and the host's GPU stack. */
+/* Facts about a starting container that neither its config nor the host's GPU stack shows. Root finds them out for the
+ * confined child. */
 #pragma once
 
 #include <stdbool.h>

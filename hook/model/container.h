@@ -29,10 +29,10 @@ struct image_scan {
     volatile uint64_t *files; /* counts the files seen, for another process to show; may be NULL */
 };
 
-/* What sets apart the routes that stand in for NVIDIA's programs. All zero on the others. */
+/* Set when we run under the name of one of NVIDIA's programs, or as LXC's hook. Otherwise all zero. */
 struct launcher {
     const char *devices;         /* what nvidia-container-cli was told to give; NULL for any other caller */
-    struct strings requirements; /* and to check */
+    struct strings requirements; /* and the requirements that it was told to check */
     bool inside;           /* we run in the container's namespaces and cgroup, and cannot change its device rules */
     bool manages_devices;  /* the launcher decides who may open a node, so we change no rule and make no node */
     bool leaves_cdi_hooks; /* the spec's entries for nvidia-cdi-hook run this program, so their work is ours */
@@ -66,11 +66,12 @@ const char *env_value(struct strings env, const char *name);
 /* A value trimmed, and without a pair of quotes around it: an env file's quotes and CRLF reach the container. */
 const char *value_as_meant(const char *value);
 
-/* Each gives the value as meant, or NULL when it is unset. */
+/* Each gives the value cleaned by value_as_meant, or NULL when it is unset. */
 const char *container_variable(const struct container *container, const char *name);
 const char *container_annotation(const struct container *container, const char *name);
-/* Our own settings have both forms. The annotation comes from whoever runs the container, and so outranks the variable,
- * which may be the image's. NULL when it is unset or empty; otherwise `source` names the one that was taken. */
+/* Each of our own options can be given as a variable or as an annotation. The annotation comes from whoever runs the
+ * container, and so outranks the variable, which may be the image's. NULL when it is unset or empty; otherwise `source`
+ * names the one that was taken. */
 const char *container_setting(const struct container *container, const char *variable, const char *annotation,
                               const char **source);
 

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "base/version.h"
 
-/* From the CUDA Toolkit and PTX ISA release notes. 12.7 exists only as a driver. */
+/* Each row has the CUDA version, its first driver, its PTX ISA and its newest gcc. From the CUDA Toolkit and PTX ISA
+ * release notes. 12.7 exists only as a driver. */
 static const struct cuda_release releases[] = {
     {"9.0", "384.81", "6.0", 6},      {"9.1", "390.46", "6.1", 6},      {"9.2", "396.26", "6.2", 7},
     {"10.0", "410.48", "6.3", 7},     {"10.1", "418.39", "6.4", 8},     {"10.2", "440.33", "6.5", 8},
@@ -48,9 +49,8 @@ static const struct cuda_gpu gpus[] = {
     {.sm = 121, .first_cuda = "12.9"},
 };
 
-/* From cuDNN's support matrix and PyTorch's own check. Its files cannot tell: 9.19 still carries leftover code for
- * sm_70.
- */
+/* From cuDNN's support matrix and PyTorch's own check. cuDNN's files do not show this: 9.19 still carries leftover code
+ * for sm_70. */
 static const struct cudnn_floor cudnn_floors[] = {{.from = "8.9", .lowest_sm = 50, .last_before = "8.2"},
                                                   {.from = "9.11", .lowest_sm = 75, .last_before = "9.10"}};
 

@@ -16,12 +16,13 @@ struct cuda_release {
 
 struct cuda_gpu {
     unsigned sm;
-    const char *first_cuda, *last_cuda; /* that compile for it; the last is NULL while the newest does */
-    unsigned last_branch;               /* of the drivers that drive it, from `first_cuda`'s on; 0 while all do */
+    const char *first_cuda, *last_cuda; /* releases that compile for it; no last one if the newest does */
+    unsigned last_branch;               /* the last driver branch that supports it; 0 if the newest does */
     bool jetson;                        /* its driver comes with JetPack, and has numbers of its own */
 };
 
-/* From that release on, cuDNN supports only the newer GPUs. */
+/* From release `from` on, cuDNN supports no GPU below `lowest_sm`. `last_before` is the release to advise for such a
+ * GPU. */
 struct cudnn_floor {
     const char *from;
     unsigned lowest_sm;
@@ -56,9 +57,9 @@ bool cuda_has_dropped(const char *version, unsigned sm);
 bool cuda_predates(const char *version, unsigned sm);
 /* The first step at which cuDNN, up to that version, dropped the GPU; or NULL. */
 const struct cudnn_floor *cudnn_floor_above(const char *version, unsigned sm);
-/* False past the end of the table. */
+/* False for a driver that is newer than the table of releases. */
 bool cuda_driver_is_known(const char *driver);
-/* False only when the tables say that it does not. */
+/* Whether the driver supports that GPU. True unless the tables say otherwise. */
 bool cuda_driver_drives(const char *driver, unsigned sm);
 /* From "86", "8.6" or "sm_86". */
 bool cuda_parse_sm(const char *text, unsigned *sm);

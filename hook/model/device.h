@@ -52,11 +52,11 @@ struct devices {
 
 struct device device_instance_of(const struct device *parent, const char *uuid, unsigned memory_mib, struct mig mig);
 
-/* The NVIDIA GPUs that the devices are or lie on, each once. A GPU has the memory of its smallest listed instance,
- * since that is what a program sees. */
+/* The NVIDIA GPUs among the devices, and the parent of each MIG instance, each once. A GPU has the memory of its
+ * smallest listed instance, since that is what a program sees. */
 struct devices devices_nvidia_gpus(struct devices devices);
 struct devices devices_migs(struct devices devices);
-/* Those of every vendor but NVIDIA. */
+/* The GPUs of every vendor but NVIDIA. */
 struct devices devices_other_gpus(struct devices devices);
 /* The whole NVIDIA GPU of that index, or NULL. */
 struct device *devices_gpu(struct devices devices, unsigned index);

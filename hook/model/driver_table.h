@@ -14,7 +14,7 @@ struct program_rule {
     unsigned capabilities;
 };
 
-/* Each ends with a blank one. In the name of a data file, %s stands for the driver's version. */
+/* Each table ends with a zeroed row. In the name of a data file, %s stands for the driver's version. */
 extern const struct program_rule driver_programs[], driver_data[];
 
 /* NULL unless NVIDIA's driver, of whatever version, installs a library of that name for containers to use. */

@@ -1,4 +1,5 @@
-/* The extras: what a container can get beside its GPUs, by the user's word or the admin's. */
+/* The extras: devices and host files that a container can get beside its GPUs, if its user asks or the admin's settings
+ * allow. */
 #pragma once
 
 #include <stddef.h>
@@ -27,7 +28,7 @@ struct extras {
 /* The features, and the extras that have rules of their own. */
 struct extras extras_all(void);
 
-/* On Jetson, the feature of what only NVIDIA_REQUIRE_JETPACK=csv-mounts=all selects. */
+/* On Jetson, marks the files and nodes that a container gets only with NVIDIA_REQUIRE_JETPACK=csv-mounts=all. */
 #define FEATURE_ALL_CSV "csv-mounts=all"
 
 /* An extra that is a set of nodes, switched on by a variable such as NVIDIA_GDS=enabled. */
@@ -39,5 +40,5 @@ struct feature {
     const char *files; /* given only beside a node */
 };
 
-/* Ends with a blank one. */
+/* Ends with a zeroed row. */
 extern const struct feature features[];

@@ -13,7 +13,8 @@ enum severity {
     SEVERITY_REFUSAL,
 };
 
-/* What a finding does to the outcome of the code that it is about. A finding about the host is about all of it. */
+/* What a finding does to the outcome of the code that it is about. A finding about the host applies to all of the
+ * image's code. */
 enum effect {
     EFFECT_NONE,     /* it runs all the same */
     EFFECT_SLOW,     /* it runs through PTX */
@@ -30,7 +31,7 @@ struct finding {
     const char *summary; /* stands alone, since a Kubernetes event shows nothing else */
     const char *need, *have, *fix;
     enum effect effect;
-    const char *override; /* the variable that lifts a refusal which the code may not need; it is not shown */
+    const char *override; /* a variable that lifts the refusal, in case it is needless; not shown */
 };
 
 struct findings {

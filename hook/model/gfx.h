@@ -9,7 +9,7 @@ struct gfx_target {
     char xnack, sramecc; /* '+' or '-', or 0 when it suits both */
 };
 
-/* How a GPU fares when HSA_OVERRIDE_GFX_VERSION makes ROCm take it for another. */
+/* How a GPU fares when HSA_OVERRIDE_GFX_VERSION makes ROCm treat it as another processor. */
 enum gfx_override {
     OVERRIDE_HARMFUL,  /* another instruction set */
     OVERRIDE_DOUBTFUL, /* the same generation, where some kernels may fail */
@@ -30,7 +30,7 @@ const char *gfx_override_value(const char *gfx);
 enum gfx_override gfx_override_standing(const char *gpu, const char *as);
 /* The processor that this one is known to work as, or NULL. */
 const char *gfx_works_as(const char *gpu);
-/* The one whose code Debian's ROCm loads on this GPU with no override, or NULL. */
+/* The processor whose code Debian's ROCm loads on this GPU with no override, or NULL. */
 const char *gfx_debian_fallback(const char *gpu);
 /* The processors that might run code for that target: its own or its members, and those that work as one of them. */
 struct strings gfx_relatives(const char *target);

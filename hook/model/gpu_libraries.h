@@ -8,7 +8,8 @@ struct gpu_library {
     const char *wheel; /* the pip package, without its "-cu12"; may be NULL */
     enum vendor vendor;
     bool tells_cuda; /* its SONAME has the major of its CUDA */
-    /* Whatever links it needs its kernels. The others have none, hide them, or serve only some GPUs by design. */
+    /* A program that links this library cannot work unless the library has kernels for the GPU. The other libraries
+     * have no kernels, hide them, or serve only some GPUs by design. */
     bool essential;
 };
 

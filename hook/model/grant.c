@@ -1,6 +1,7 @@
 #include "model/grant.h"
 
-/* More could not be shown. Each of the two severities has its own room, so that no refusal is crowded out. */
+/* More denials than this could not be shown. The first refusal is kept even past the limit, so that warnings cannot
+ * crowd it out. */
 enum {
     MOST_DENIALS = 16
 };

@@ -28,7 +28,7 @@ enum denial_kind {
     DENIED_OTHERS_OPEN,
     DENIED_OUTSIDE_JOB,
     DENIED_ANY_IN_POD,
-    /* With these it starts, and is told. */
+    /* With these the container starts, and gets a warning. */
     DENIED_NOT_A_GRANT,
     DENIED_EXTRAS,
     DENIED_NONE_OFFERED,
@@ -76,8 +76,8 @@ struct grant {
     struct strings features;
     LIST(unsigned) imex_channels;
     bool mig_config, mig_monitor, mps;
-    struct extras withheld;                /* those that were asked for by nobody who may grant them */
-    LIST(struct driver_file) driver_files; /* those of NVIDIA's that are ours to add */
+    struct extras withheld;                /* asked for, but not by someone who may grant them */
+    LIST(struct driver_file) driver_files; /* NVIDIA's files that gpu-hook must add itself */
     bool takes_compat;                     /* the settings, the host and the route allow a package of the host's */
     struct compats compats;                /* those that suit the driver and one of the GPUs, oldest CUDA first */
     struct strings proc_paths;             /* what is shown of /proc/driver/nvidia */

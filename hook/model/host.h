@@ -15,7 +15,7 @@ enum platform {
 /* Of NVIDIA's driver. */
 enum driver_state {
     DRIVER_READY,
-    DRIVER_NO_GPU,       /* `detail`, if any, lists NVIDIA GPUs that the loaded module has not started */
+    DRIVER_NO_GPU,       /* `detail`, if any, lists the GPUs that the loaded module has not started */
     DRIVER_NO_MODULE,    /* `detail` lists the GPUs on the PCI bus */
     DRIVER_NO_LIBRARIES, /* `detail` lists the places searched */
     DRIVER_MISMATCH,     /* `detail` is the version of the libraries */
@@ -52,7 +52,7 @@ struct compat {
     const char *cuda_version;        /* this and the lists come from a note that older packages lack */
     struct strings branches, brands; /* numbers: the drivers and NVML brands that it supports */
     LIST(struct driver_file) files;  /* its libraries, one for each SONAME */
-    const char *fault;               /* why the host's is never used, as the end of a sentence about it; or NULL */
+    const char *fault;               /* why a host package is unusable ("has a damaged X"), or NULL */
 };
 
 struct compats {
@@ -178,15 +178,16 @@ struct host_needs {
     bool nvidia, other_vendors;
     bool features; /* and MIG's config and monitor capabilities */
     enum mig_need mig;
-    bool starting; /* a container is; only then are modules loaded and nodes made */
+    bool starting; /* a container is starting; only then are modules loaded and nodes made */
 };
 
-/* `sms` has a GPU's sm an item. `brand` may be NULL. */
+/* Makes a host from a driver version, with one GPU for each item of `sms`. `brand` may be NULL. */
 bool host_assume(struct strings sms, const char *driver, const char *brand, struct host *host, struct error *error);
 /* Adds an AMD GPU for each target, such as "gfx1100" or "90a". A zeroed host becomes one with no NVIDIA driver. */
 bool host_assume_amd(struct strings targets, struct host *host, struct error *error);
 
-/* Whether the host has other vendors' GPUs and nothing of NVIDIA's, so that they answer a request for any GPU. */
+/* Whether the host has other vendors' GPUs and nothing of NVIDIA's, in which case those GPUs serve a request for any
+ * GPU. */
 bool host_has_only_other_gpus(const struct host *host);
 
 /* Each returns NULL when there is none. A library answers to its file name and to its SONAME. */
@@ -199,5 +200,6 @@ const char *node_of_device(const struct host *host, const struct device *device)
 /* On Jetson, the GPU that a node drives; NULL for one that all share. GPU 0 is the board's own, which has many nodes.
  */
 const struct device *jetson_node_owner(const struct host *host, const char *path);
-/* The Vulkan version of NVIDIA's driver: its manifest's or, without one, the least that its branch gives. */
+/* The Vulkan version of NVIDIA's driver, from its manifest. With no manifest, the lowest version that the driver's
+ * branch supports. */
 const char *host_vulkan_version(const struct host *host);

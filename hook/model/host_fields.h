@@ -1,5 +1,5 @@
-/* The members of the parts of a host. The saved-host format and the host cache each arrange these parts in their own
- * way. Their names are released: add to a table, and never rename or remove. */
+/* Tables (model/record.h) that describe the parts of a host, for the saved-host format and the host cache. Users' saved
+ * hosts hold these member names: add to a table, and never rename or remove. */
 #pragma once
 
 #include "model/record.h"

@@ -1,6 +1,6 @@
-/* Whose word each of a container's variables and annotations is. People grant devices, and an image can only narrow a
- * grant. A spec does not show which variables came from the image, so root/request/origins.c asks the engine's records.
- */
+/* Who set each of a container's variables and annotations: its user or its image. People grant devices, and an image
+ * can only narrow a grant. A spec does not show which variables came from the image, so root/request/origins.c asks the
+ * engine's records. */
 #pragma once
 
 #include "base/text.h"

@@ -95,7 +95,7 @@ static const char *package_of(const struct driver *driver, enum file_kind kind, 
                   strstr(package, ":i386") ? " (first run `dpkg --add-architecture i386 && apt update`)" : "");
 }
 
-/* A package of another version than the installed driver's would replace the rest of that. */
+/* The advice names a version, since installing a package of another version would replace the rest of the driver. */
 const char *package_advice(const struct driver *driver, enum file_kind kind, const char *name)
 {
     if (driver->installed)

@@ -7,10 +7,10 @@ struct driver_part {
     unsigned capability; /* with several bits, the part is needed when a container has them all */
     enum file_kind kind;
     const char *name; /* a library's SONAME */
-    bool optional;    /* most containers do without it, so a start does not speak of it */
+    bool optional;    /* most containers do without it, so a start does not warn of its absence */
 };
 
-/* Ends with a blank one. */
+/* Ends with a zeroed row. */
 extern const struct driver_part driver_parts[];
 
 bool driver_has_part(const struct driver *driver, const struct driver_part *part);

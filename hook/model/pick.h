@@ -40,7 +40,7 @@ struct candidates {
     size_t count;
 };
 
-/* Each is free, and suits. */
+/* Makes a candidate of each device, with no holder and the best rating. */
 struct candidates candidates_of(struct devices devices);
 /* Whether no other candidate suits better. When all have the same trouble, the choice of GPU is not its cause, so all
  * fit, and the verdict on the chosen ones tells of the trouble. */

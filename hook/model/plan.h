@@ -1,4 +1,4 @@
-/* What to mount, link, write and allow. */
+/* The plan: the steps that libgraft takes in a container, to mount, link, write and allow. */
 #pragma once
 
 #include "graft.h"

@@ -1,6 +1,7 @@
 #include "model/readiness.h"
 
-/* From Hopper on, a GPU says so itself. The two generations before it that have NVSwitch boards do not. */
+/* From Hopper on, NVML reports a GPU's fabric state. It does not for the V100 and the A100, which also come on NVSwitch
+ * boards. */
 bool gpu_awaits_fabric(const struct driver *driver, const struct device *gpu)
 {
     return gpu->joining_fabric || (driver->unmanaged_switch && (gpu->sm == 70 || gpu->sm == 80));

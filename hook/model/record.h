@@ -31,8 +31,8 @@ struct field {
 #define ITEMS(item) .fields = item##_fields, .size = sizeof(struct item)
 #define LIST_FIELD(owner, member, item) FIELD(owner, member, RECORDS), ITEMS(item)
 
-/* `fields` ends with a blank one. Appends to `packed`, which starts zeroed. The packed form is for this build alone: it
- * is compact, and quick to read. */
+/* `fields` ends with a zeroed row. Appends to `packed`, which starts zeroed. The packed form is for this build alone:
+ * it is compact, and quick to read. */
 void record_pack(const struct field *fields, const void *record, struct bytes *packed);
 /* Takes one record off the front of `packed`, after which a NUL must follow. `record` must start zeroed, and then
  * points into it. Any bytes are safe to pass, and damage is noticed. */

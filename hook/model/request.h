@@ -26,7 +26,7 @@ struct word_list {
     const char *source; /* the variable, annotation or mounts; NULL when it is unset */
     struct strings words;
     size_t bytes;  /* of the values that it was read from */
-    bool too_long; /* it was past a limit, and has one word that names nothing */
+    bool too_long; /* it exceeded a limit, and `words` is only a placeholder */
 };
 
 /* A device of our CDI spec. Only an engine can add one, so no image or pod can forge it. */
@@ -79,7 +79,7 @@ struct request {
     LIST(struct declaration) requirements; /* one more than MOST_REQUIREMENTS when there are too many */
     const char *cuda_version;              /* CUDA_VERSION, or NULL */
 
-    bool own_list_grants; /* `devices` may also name what the offer does not speak of */
+    bool own_list_grants; /* `devices` may also grant GPUs that the offer does not cover */
     bool imex_from_engine;
     bool served_elsewhere; /* NVIDIA's own CDI edits are in the spec: judge, but add no driver file or node */
     bool default_to_all_capabilities;
@@ -90,9 +90,9 @@ struct request {
 bool list_has(const struct word_list *list, const char *word);
 /* Whether a list of devices asks for the driver at least: it has words, and "void" is not among them. */
 bool list_asks(const struct word_list *list);
-/* As in NVIDIA's hook, whichever of "all" and "none" comes first decides a whole list. That word, or NULL. */
+/* The first "all" or "none" in the list, or NULL. As in NVIDIA's hook, that word overrides the rest of the list. */
 const char *list_decider(const struct word_list *list);
-/* Whether it asks for devices by their names. */
+/* Whether it asks for particular devices, and has neither "all" nor "none". */
 bool list_is_particular(const struct word_list *list);
 
 /* Whether the user's own variable asks for that extra, or the admin allows the extra to every container with a GPU. */

@@ -83,7 +83,7 @@ static void pass_annotations(const Nri__Pod *pod, json_t *spec, Nri__Adjustment 
     }
 }
 
-/* As from CRI-O's hooks.d, or a second copy of the plugin. */
+/* CRI-O's hooks.d, or a second copy of the plugin, may have added our hook already. */
 static bool has_our_hook(const struct container *container)
 {
     const struct hook_entries entries = hook_entries(container);
@@ -121,7 +121,7 @@ static Nri__Number *number(const json_t *value)
     return made;
 }
 
-/* `precreate` appends its own. */
+/* `precreate` appends the devices that it adds, so they are those past the end of the original list. */
 static void add_devices(json_t *spec, json_t *edited, Nri__Adjustment *adjustment)
 {
     const json_t *devices = json_at(edited, "linux.devices");
@@ -140,7 +140,8 @@ static void add_devices(json_t *spec, json_t *edited, Nri__Adjustment *adjustmen
     }
 }
 
-/* It appends each variable that it sets, too, after taking the old one out. */
+/* `precreate` removes the old value of each variable that it sets and appends the new one, so the changed variables are
+ * at the end. */
 static void add_variables(json_t *spec, json_t *edited, Nri__Adjustment *adjustment)
 {
     const struct strings before = json_to_strings(json_at(spec, "process.env"));
@@ -151,7 +152,7 @@ static void add_variables(json_t *spec, json_t *edited, Nri__Adjustment *adjustm
     }
 }
 
-/* With the list of the added devices, so that the wrapper, if the pod names it too, does not add them again. */
+/* The hook's entry lists the added devices, so that the wrapper, if the pod names it too, does not add them again. */
 static void add_hook(const char *program, json_t *edited, Nri__Adjustment *adjustment)
 {
     const json_t *entries = json_at(edited, "hooks.prestart");

@@ -36,8 +36,9 @@ static void show_connected(void)
                strerror(errno));
 }
 
-/* A runtime lists a plugin that dialled once it has synchronized it. containerd 1.7 never synchronizes one that it
- * started itself, and serves no pod until that is configured. */
+/* A plugin that dialled the runtime is active once the runtime has synchronized it. containerd 1.7 never synchronizes a
+ * plugin that it started itself, but serves no pod until that plugin is configured, so such a plugin counts as
+ * connected here. */
 static struct bytes configure(bool started_by_runtime)
 {
     Nri__Subscription subscription = NRI__SUBSCRIPTION__INIT;

@@ -28,7 +28,7 @@ struct command {
     const char *operands; /* for the help: "[CONTAINER]" */
     unsigned fewest_operands, most_operands;
     const char *summary;
-    const struct option_spec *options; /* ends with a blank one; may be NULL */
+    const struct option_spec *options; /* ends with a zeroed row; may be NULL */
     bool for_engines;                  /* the help lists it last, since people do not type it */
     bool takes_raw_arguments;          /* every argument is an operand, to be passed on */
     /* Called first, and also when the arguments are wrong, with the options that were understood. May be NULL. */

@@ -1,4 +1,5 @@
-/* LXC's mount hook. It runs inside the container's namespaces, and has the container's variables for its own. */
+/* LXC's mount hook. It runs inside the container's namespaces, with the container's variables as its own
+ * environment. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -11,7 +11,7 @@
 #include "root/route/programs.h"
 #include "root/start/start.h"
 
-/* Each option takes the place of its variable, so that an image's own value counts for nothing. */
+/* Each option takes the place of its variable, so that an image's own value is ignored. */
 static const struct {
     const char *option, *variable;
 } lists[] = {{"mig-config", "NVIDIA_MIG_CONFIG_DEVICES"},

@@ -1,4 +1,4 @@
-/* The hook. */
+/* `gpu-hook prestart`: the OCI hook, which a runtime runs for each container start. */
 #include <limits.h>
 #include <unistd.h>
 

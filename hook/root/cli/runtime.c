@@ -87,7 +87,8 @@ static enum status become_runtime(const struct call *call)
     return give_up(call, &error);
 }
 
-/* crun drops what a hook prints and runc buries it, so we outlive the runtime in order to have the last word. */
+/* crun drops what a hook prints and runc buries it, so we run the runtime as a child, and report the hook's refusal
+ * once it has exited. */
 static enum status create_and_relay(const struct call *call, const char *relay)
 {
     struct error error;
@@ -113,7 +114,7 @@ static enum status create_and_relay(const struct call *call, const char *relay)
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status));
 }
 
-/* The name of a copy in memory, which the runtime and its children can open once we have become it. May be NULL. */
+/* The name of a copy in memory, which the runtime and its children can open after our execve. May be NULL. */
 static const char *in_memory(const char *text)
 {
     const int fd = memfd_create(HOOK_NAME, 0);

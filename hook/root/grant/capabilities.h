@@ -4,5 +4,6 @@
 #include "model/grant.h"
 #include "model/request.h"
 
-/* The set, with what its members imply. A name that is unknown or barred adds a denial. */
+/* Returns the capabilities that were asked for, and those that they imply. A name that is unknown or barred adds a
+ * denial. */
 unsigned capabilities_grant(const struct request *request, struct grant *grant);

@@ -5,5 +5,5 @@
 #include "model/grant.h"
 #include "model/request.h"
 
-/* Refuses such a container, whichever of its devices it goes on to select. */
+/* Refuses such a container, even if it does not select the device that has moved. */
 void cdi_check(const struct request *request, const struct host *host, struct grant *grant);

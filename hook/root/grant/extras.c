@@ -20,7 +20,7 @@ bool extras_wanted(const struct request *request)
     return is_set(request, MIG_CONFIG) || is_set(request, MIG_MONITOR);
 }
 
-/* Notes an extra that nobody who may grant it asked for. */
+/* An extra that is not allowed is added to `grant->withheld`, so that the user is told. */
 static bool is_allowed(const struct request *request, const char *extra, const char *variable, struct grant *grant)
 {
     if (request_allows_extra(request, variable, extra, grant->devices.count))

@@ -50,8 +50,8 @@ static bool suits_any(const struct compat *compat, const struct driver *driver, 
     return false;
 }
 
-/* Whether the container needs one depends on its image, and a pick may yet narrow its GPUs. So all that could work are
- * granted. */
+/* Whether the container needs a forward-compatibility package depends on its image, and a pick may yet narrow its GPUs.
+ * So every package that could work is granted. */
 static void add_compats(const struct request *request, const struct host *host, struct grant *grant)
 {
     const struct devices gpus = devices_nvidia_gpus(grant->devices);

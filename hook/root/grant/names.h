@@ -14,8 +14,8 @@ struct device_name {
 
 struct device_name name_parse(const char *word);
 bool name_is_of_mig(const struct device_name *name);
-/* In the words of NVIDIA_VISIBLE_DEVICES. `other_gpu_index` is the index that another vendor's GPU has there, or
- * UINT64_MAX. */
+/* Whether the name means that device, in the syntax of NVIDIA_VISIBLE_DEVICES. `other_gpu_index` is the index that
+ * another vendor's GPU has there, or UINT64_MAX. */
 bool name_fits(const struct device_name *name, const struct device *device, uint64_t other_gpu_index);
-/* In the words of AMD_VISIBLE_DEVICES: an index, a range, a unique id or an address. */
+/* The same in the syntax of AMD_VISIBLE_DEVICES: an index, a range, a unique id or an address. */
 bool name_fits_amd(const struct device_name *name, const struct device *device);

@@ -20,7 +20,7 @@ struct selection {
     /* What each list says of each device. */
     enum mark *offered, *amd, *wanted;
     const struct host *host;
-    struct denial *passed_over; /* what to say of a device that was left out, should none be left */
+    struct denial *passed_over; /* why a device was skipped; reported only if no device is selected */
 };
 
 static bool is_other_vendor(const char *word)
@@ -70,7 +70,8 @@ void selection_needs(const struct request *request, struct host_needs *needs)
     }
 }
 
-/* The engine's lists speak of NVIDIA's GPUs or, on a host that has none, of the GPUs that are there. */
+/* How a name from `list` matches device `i`. The engine's lists mean NVIDIA's GPUs or, on a host that has none, the
+ * other vendors' GPUs. */
 static enum mark mark_of(const struct selection *selection, const struct word_list *list,
                          const struct device_name *name, size_t i)
 {
@@ -104,15 +105,15 @@ static bool is_offered(const struct selection *selection, size_t i)
         return selection->offered[i] || (selection->amd[i] && !list_is_particular(&request->offered));
     if (selection->amd[i])
         return true;
-    /* Beside NVIDIA's GPUs the engine's list says nothing of other vendors, so naming one of those takes a list that
-     * may grant. Once the engine has named particular GPUs, "all" means those. */
+    /* On a host with NVIDIA's GPUs the engine's list does not cover other vendors, so their GPUs are given only if
+     * GPU_HOOK_DEVICES may grant. Once the engine has named particular GPUs, "all" means those. */
     if (list_is_particular(&request->offered) && selection->wanted[i] <= MARKED_BY_ALL)
         return false;
     return request->own_list_grants;
 }
 
-/* Where a cgroup hides some GPUs, NVML and Slurm's CUDA_VISIBLE_DEVICES count the others from 0. A list counts so if
- * each of its numbers can be read that way, and otherwise has the host's numbers. */
+/* Where a cgroup hides some GPUs, NVML and Slurm's CUDA_VISIBLE_DEVICES count the others from 0. A list is read in that
+ * numbering if each of its numbers is below the count of visible GPUs, and otherwise in the host's numbering. */
 static bool counts_visible_gpus(const struct host *host, const struct word_list *list)
 {
     if (!host->driver.barred)
@@ -126,7 +127,8 @@ static bool counts_visible_gpus(const struct host *host, const struct word_list 
     return true;
 }
 
-/* Marks what one word names. A word that is general and finds nothing on offer is reported, not refused. */
+/* Marks what one word names. When "all" or a vendor's name matches nothing on offer, the result is a warning and not a
+ * refusal. */
 static bool mark_word(const struct selection *selection, const struct word_list *list, const char *word,
                       bool of_visible, enum mark *marks)
 {
@@ -166,7 +168,8 @@ static bool mark_list(const struct selection *selection, const struct word_list 
     const char *decider = list_decider(list);
     if (!list_asks(list) || equal_nocase(decider, "none"))
         return true;
-    /* "all" stands for the rest of a list, but for the GPUs of other vendors, which it may not reach. */
+    /* "all" makes the other words of a list needless. The exception is a word for another vendor's GPU, which "all" may
+     * not cover. */
     const bool own = list == &selection->request->devices;
     const bool of_visible = list != &selection->request->amd_devices && counts_visible_gpus(selection->host, list);
     EACH (word, list->words) {
@@ -179,7 +182,8 @@ static bool mark_list(const struct selection *selection, const struct word_list 
     return true;
 }
 
-/* Our list chooses among AMD's GPUs when it speaks of one, or wants no GPU at all. Otherwise they come beside it. */
+/* GPU_HOOK_DEVICES narrows AMD_VISIBLE_DEVICES when it matches an AMD GPU, or no GPU at all. Otherwise the container
+ * gets the GPUs of both lists. */
 static bool narrows_amd(const struct selection *selection)
 {
     bool any = false;

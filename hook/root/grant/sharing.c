@@ -46,7 +46,8 @@ static bool is_open_anyway(const struct container *container, const struct host 
     return strings_contain(container->nodes, node_of_device(host, device));
 }
 
-/* A GPU that the container is not to have, or may not get from its pick. NULL when it can open none. */
+/* A GPU that the container can open although it lies outside the container's job, or may not be picked for it. NULL
+ * when there is none. */
 static const struct device *open_stranger(const struct request *request, const struct host *host,
                                           const struct grant *grant)
 {

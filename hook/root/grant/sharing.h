@@ -4,7 +4,8 @@
 #include "model/grant.h"
 #include "model/request.h"
 
-/* True outside a job, and for a vendor whose devices Slurm's numbers do not speak of. */
+/* Whether the device belongs to the container's Slurm job. True outside a job, and for a vendor that Slurm's numbers do
+ * not refer to. */
 bool job_has(const struct request *request, const struct host *host, const struct device *device);
 /* Whether the request's pick is one that a start will make. */
 bool pick_applies(const struct request *request);

@@ -108,7 +108,7 @@ static const char *file_name(const struct cached *cached, bool healthy)
     return format("%s%s", healthy ? "" : "faulty-", cached->name);
 }
 
-/* A file holds this and then the result. */
+/* A cache file holds this header and then the result. */
 struct label {
     const char *key, *stamp, *finished;
     struct strings watched;
@@ -223,7 +223,8 @@ static bool store(const struct cached *cached, const struct shelf *shelf, const 
                         &(struct error){0});
 }
 
-/* Another build may know more files, and packs its results differently. */
+/* The key includes the program's own file, since another build may know more driver files and pack its results
+ * differently. */
 static const char *full_key(const struct cached *cached)
 {
     struct watch program = {0};
@@ -231,13 +232,14 @@ static const char *full_key(const struct cached *cached)
     return format("%s\n%s", stamp_text(&program), cached->key);
 }
 
-/* For a full runtime directory. This folder outlives a boot, and the results do not. */
+/* Used when the runtime directory is full. This folder outlives a boot and the results must not, so their key includes
+ * the boot id. */
 static const char *spare_folder(void)
 {
     return or_else(user_state_dir(), "/var/cache/gpu-hook");
 }
 
-/* The lock lasts until the caller closes the shelf, so it covers the caller's probe too. */
+/* The lock lasts until the caller closes the folder, so it covers the caller's probe too. */
 static void *load_or_wait(struct lookup *lookup, const struct shelf *shelf, unsigned wait_ms)
 {
     void *result = faults_since ? load_either(lookup, shelf) : load(lookup, shelf, true);

@@ -12,7 +12,7 @@ const char *boot_id(void);
 struct watch {
     struct strings paths;
     uint64_t stamp;
-    time_t newest; /* change among them */
+    time_t newest; /* the time of the latest change to any of them */
 };
 
 /* Call it before reading `path`, which need not exist. Returns `path`. */
@@ -40,8 +40,9 @@ cache_getter cache_get;
 cache_getter cache_bypass;
 
 /* A start may probe in several processes: Podman's precreate stage, the runtime wrapper and the hook. A driver that
- * hangs would cost each of them the whole deadline. So one that has met a fault passes its mark on, and the next
- * resumes from that mark and gets the same fault from the cache. The mark is NULL while there has been no fault. */
+ * hangs would cost each of them the whole deadline. So a process that has met a fault passes on a mark, which is the
+ * time at which its lookup began. The next process resumes from that mark, and gets the same fault from the cache. The
+ * mark is NULL while there has been no fault. */
 #define OPTION_FAULT_MARK "fault-mark"
 const char *cache_fault_mark(void);
 void cache_resume_from(const char *mark);

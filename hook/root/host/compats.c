@@ -34,8 +34,8 @@ static struct strings watch_matches(const char *pattern, struct watch *watch)
 }
 
 /* Whoever can replace a library can have any code run in other users' containers, and as root in `doctor`. In a
- * rootless engine's user namespace root has another number, so it is known as the owner of "/". A sticky folder lets
- * nobody replace another's entry, but a package's own folder must not take new ones either. */
+ * rootless engine's user namespace root has another uid, so root is recognised as the owner of "/". A sticky folder
+ * lets nobody replace another's entry, but a package's own folder must not take new ones either. */
 static const char *writable_by_others(const char *file, const char *folder)
 {
     struct stat top, status;
@@ -97,8 +97,8 @@ static void add_package(const char *folder, struct compats *compats, struct watc
     if (!values_after(names, "libcuda.so").count)
         return;
     watch_path(watch, path_parent(folder));
-    /* The links lead to the same files. A library with a number of its own, such as libnvidia-nvvm70, has no other
-     * name. */
+    /* Only names that end in the driver's version are taken, since the other names are links to the same files. The
+     * exception is a library that is versioned apart from the driver, such as libnvidia-nvvm70. */
     EACH (name, names)
         if (library_rule(*name) && (library_driver_version(*name) || library_rule(*name)->own_version))
             add_library(&compat, *name, watch);

@@ -13,7 +13,8 @@
 
 #define MPS_PIPES "/tmp/nvidia-mps"
 
-/* Debian splits a driver between the first and a folder of its nvidia/. Others are found through the loader cache. */
+/* Where drivers put their libraries. Debian splits a driver between the first folder and a subfolder of nvidia/ in it.
+ * Any other place is found through the loader cache. */
 static const char *const library_dirs[] = {
     ("/usr/lib/" PLATFORM_TRIPLET),
     "/usr/lib64",
@@ -162,7 +163,8 @@ static struct strings with_prefixes(const char *fixed, struct strings prefixes, 
     return dirs;
 }
 
-/* A script in a program's place wraps one elsewhere on the host, so a real program further on is preferred. */
+/* A script with a program's name only wraps a program elsewhere on the host, so an ELF file in a later folder is
+ * preferred. */
 static void find_first(struct search *search, struct strings dirs, struct driver_file file)
 {
     EACH (directory, dirs) {
@@ -288,7 +290,8 @@ void driver_sockets_find(const char *root, struct driver *driver)
         if (path)
             PUSH(driver->files, {.kind = FILE_SOCKET, .capabilities = CAN_UTILITY, .name = *daemon, .path = path});
     }
-    /* Anyone can create this name. In a sticky /tmp, only a folder of root's stays what it was seen to be. */
+    /* Anyone can create this name. In a sticky /tmp, only a folder that root owns cannot be swapped after this
+     * check. */
     const char *pipes = entry_of_type(MPS_PIPES, S_IFDIR, &status);
     if (pipes)
         driver->mps_owner = status.st_uid;

@@ -61,7 +61,7 @@ struct dxcore {
     int (*query)(struct query *);
 };
 
-/* A Windows from before the third call fails it, although its libdxcore has the symbol. */
+/* An older Windows fails D3DKMTEnumAdapters3, although its libdxcore has the symbol. */
 static int enumerate(const struct dxcore *dxcore, struct enumeration3 *all)
 {
     int status = -1;

@@ -1,4 +1,4 @@
-/* The host's nodes and files for each of model/feature.h. */
+/* Finds the host's nodes and files for each feature in model/feature.h. */
 #pragma once
 
 #include "model/host.h"

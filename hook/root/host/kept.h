@@ -13,7 +13,7 @@
 struct strings kept_dropped(const char *folder);
 /* The copy in `folder`, of `kept->version`. False unless it is there, can run, and root alone can write it. */
 bool kept_read(const char *folder, struct driver *kept, struct watch *watch);
-/* Given the host's own files, puts the kept copy in their place if they are not whole. */
+/* Given the host's own files, puts the kept copy in their place if any of them is missing. */
 void kept_fall_back(struct driver *driver, struct watch *watch);
 /* Adds to `driver->vanished` the files that only `earlier` has. */
 void driver_note_vanished(const struct driver *earlier, struct driver *driver);

@@ -8,7 +8,7 @@
 const char *kernel_module_read(struct host *host);
 /* The GPUs that the module lists, in NVML's order, with the index, PCI address, minor, name and UUID alone. */
 struct devices kernel_module_gpus(void);
-/* NVIDIA's on the PCI bus, as "ADDRESS, ADDRESS (held by DRIVER)". NULL when there is none. */
+/* NVIDIA's GPUs on the PCI bus, as "ADDRESS, ADDRESS (held by DRIVER)". NULL when there is none. */
 const char *nvidia_gpus_on_bus(void);
 /* In words, the GPUs that the module lists or else NVIDIA's on the PCI bus. NULL when there is none. */
 const char *kernel_module_gpus_in_words(void);

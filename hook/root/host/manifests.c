@@ -34,7 +34,8 @@ static bool parse(struct manifest *manifest)
     return true;
 }
 
-/* RPM drivers ship a 32-bit twin of the ICD, and /etc may repeat /usr/share: one a library is enough. */
+/* RPM drivers ship a 32-bit copy of the ICD, and /etc may repeat /usr/share. One manifest for each library is
+ * enough. */
 static bool is_known(const struct driver *driver, const struct manifest *manifest)
 {
     EACH (known, driver->manifests)

@@ -20,7 +20,7 @@ struct mig_scan {
     struct devices devices;
 };
 
-/* Only a failure is stored, and these say all about it. */
+/* Only a failed scan is cached, so only the members that describe a failure are stored. */
 static const struct field failure_fields[] = {
     {NAMED_FIELD("state", mig_scan, driver.state, CHOICE), .choices = driver_state_names, .required = true},
     {NAMED_FIELD("detail", mig_scan, driver.detail, TEXT)},

@@ -1,4 +1,4 @@
-/* MIG instances. An admin can recut a GPU at any moment, so the layout is never cached. */
+/* MIG instances. An admin can repartition a GPU at any moment, so the layout is never cached. */
 #pragma once
 
 #include "root/host/options.h"

@@ -5,5 +5,5 @@
 
 /* Whether the settings allow loading modules and making nodes, and this process is the host's real root. */
 bool may_prepare_host(const struct host_options *options);
-/* Does nothing, and returns false, unless that holds and a container is starting. */
+/* Does nothing, and returns false, unless may_prepare_host is true and a container is starting. */
 bool modprobe(const struct host_options *options, const char *module);

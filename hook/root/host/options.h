@@ -1,4 +1,4 @@
-/* What every part of a probe is told. */
+/* The settings and needs that probe.c passes to each source of facts about the host. */
 #pragma once
 
 #include "model/host.h"

@@ -76,8 +76,8 @@ static const char *read_distribution(const char *root)
     return format("%s %s", or_else(line_value(text, "ID", '='), ""), or_else(line_value(text, "ID_LIKE", '='), ""));
 }
 
-/* Whatever can mend or worsen with no file changing must be asked again by the next start. Without its firmware, a GPU
- * that answers now is dead once it falls idle. */
+/* Whether the result may be cached. A state that can change with no file changing must be probed again by the next
+ * start. Lost firmware is such a state: the GPU answers now, and fails once it falls idle. */
 static bool is_steady(const struct driver *driver, struct devices gpus)
 {
     const bool only_other_gpus = driver->state == DRIVER_NO_GPU && gpus.count;
@@ -140,7 +140,8 @@ static bool scan_mesa(const void *drivers, const void *earlier, void *result, st
     return true;
 }
 
-/* Sets the platform. Returns what the cached driver must have been probed under, or NULL when there is no driver. */
+/* Sets the platform. Returns a text that identifies the loaded driver, for the cache's key, or NULL when there is no
+ * driver. */
 static const char *identify(const struct host_options *options, struct host *host)
 {
     const char *identity = tegra_identity();

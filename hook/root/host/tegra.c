@@ -18,7 +18,8 @@ enum {
     ATTRIBUTE_MINOR = 76
 };
 
-/* A line of a list. Its type matters little: "lib" is any file, and a "sym" is given as what it leads to. */
+/* A line of one of Jetson's CSV files. Its type matters little: "lib" is any file, and a "sym" is given as what it
+ * leads to. */
 struct entry {
     const char *pattern, *feature;
     bool node;
@@ -49,7 +50,7 @@ static const char *release_version(void)
     return format("%s.%s", or_else(version_at(after(text, "# R")), "0"), or_else(revision, "0"));
 }
 
-/* The usual lists come first, so that what another repeats needs no feature. */
+/* The default CSV files are read first, so that an entry which another file repeats is given without csv-mounts=all. */
 static struct entries read_lists(struct watch *watch)
 {
     static const char usual[] = "devices.csv drivers.csv l4t.csv";
@@ -156,8 +157,8 @@ static bool ask_libcuda(const void *path, struct vendor_reply *found, struct err
     return true;
 }
 
-/* NVML, where there is one, knows the UUIDs and a discrete GPU. Only libcuda is sure to know the sm of the board's own.
- */
+/* NVML, where there is one, knows the UUIDs and a discrete GPU. Only libcuda is sure to know the sm of the board's
+ * integrated GPU. */
 struct devices tegra_find(const struct host_options *options, struct driver *driver, struct watch *watch)
 {
     struct entries entries = read_lists(watch);

@@ -29,5 +29,6 @@ extern const struct field device_fields[];
 
 /* "12.4" from 12040, or NULL from 0. */
 const char *cuda_version_text(int number);
-/* What a GPU has that shares the processor's memory, as Jetson's and the GB10 do. NVML gives no figure for those. */
+/* The machine's memory. It stands for the memory of a GPU that shares it, such as Jetson's or the GB10, for which NVML
+ * gives no figure. */
 unsigned system_memory_mib(void);

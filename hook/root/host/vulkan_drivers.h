@@ -6,5 +6,5 @@
 
 /* The libraries that the host's manifests name, as written. */
 struct strings vulkan_drivers_named(const struct host *host, bool other_vendors);
-/* The C library is left out: an image can only use its own. */
+/* Adds the drivers and their dependencies to `mesa`. The C library is left out: an image can only use its own. */
 void vulkan_drivers_find(struct strings drivers, struct mesa *mesa, struct watch *watch);

@@ -16,5 +16,5 @@ bool container_from_config(json_t *config, const char *bundle, struct container 
 bool container_from_bundle(const char *bundle, struct container *container, struct error *error);
 /* A user, group or process id; 0 when the value is none. */
 unsigned json_id(const json_t *value);
-/* As `container.nodes`. */
+/* The paths that the config puts under /dev, for `container.nodes`. */
 struct strings config_nodes(json_t *config);

@@ -89,7 +89,8 @@ bool device_lists_may_ask(const struct container *container)
     return false;
 }
 
-/* The strategy outranks a setting that would allow more, so that it survives a file that was emptied or replaced. */
+/* The node's strategy outranks a setting that would allow more, so that pods stay restricted when the settings file is
+ * emptied or replaced. */
 enum trust pod_trust(const struct settings *settings, enum pod_strategy strategy)
 {
     if (settings->unprivileged_requests == CHOICE_NO || strategy == STRATEGY_MOUNTS || strategy == STRATEGY_CDI)
@@ -171,8 +172,8 @@ static bool is_users(const struct request *request, const struct word_list *list
 }
 
 /* A Swarm resource is a variable, which an image can set too. One that names UUIDs is Swarm's. One that names GPUs in
- * another way counts if the settings list it and the image is not known to have set it. Any other goes to
- * `unread`, since its value may as well be a count. */
+ * another way counts if the settings list it and the image is not known to have set it. Any other is returned in
+ * `unread` and grants nothing, since its value could be a count and not an index. */
 static struct word_list swarm_offer(const struct request *request, struct word_list *unread)
 {
     if (request->origins.engine != ENGINE_DOCKER && request->origins.engine != ENGINE_OTHER)
@@ -214,8 +215,8 @@ static struct word_list variables_offer(const struct request *request, const str
     return visible;
 }
 
-/* What the image is known to have set is dropped in silence, unless someone chose gpu-hook in order to have it obeyed
- * and only the settings stand in the way. */
+/* Notes a list that grants nothing, so that the user is told. A list that the image is known to have set is dropped in
+ * silence, unless someone chose gpu-hook by name and only the settings keep that list from counting. */
 static void ignore(struct request *request, const struct word_list *list)
 {
     if (!list_asks(list))
@@ -272,7 +273,8 @@ static void read_gpus(struct request *request)
     else
         ignore(request, &offer);
 
-    /* Beside an offer, even one of nothing, another vendor's GPU takes a person's word. */
+    /* Once there is an offer, even an empty one, another vendor's GPU is given only if the offer covers it or the user
+     * asks for it. */
     const bool open = request->offered.source ? offer_covers_other_vendors(request) : anyone_may;
     request->own_list_grants = open || is_users(request, &own);
     if (amd.source && (is_users(request, &amd) || (open && !is_users(request, &own))))
@@ -282,8 +284,8 @@ static void read_gpus(struct request *request)
     else
         ignore(request, &amd);
 
-    /* Beside AMD's GPUs alone, our list may narrow those, and none of NVIDIA's GPUs is on offer. Once the engine has
-     * named particular GPUs, "all" means those. */
+    /* When only AMD's GPUs are granted, GPU_HOOK_DEVICES may narrow those, and no NVIDIA GPU is on offer. Once the
+     * engine has named particular GPUs, "all" means those. */
     const bool adds_nvidia = request->own_list_grants && !(amd_by_cdi && equal_nocase(list_decider(&own), "all"));
     if (!list_asks(&request->offered) && list_asks(&request->amd_devices) && !adds_nvidia)
         request->offered = (struct word_list){.source = request->amd_devices.source, .words = split("void", ",")};

@@ -8,7 +8,7 @@
 #define HOOK_NAME "gpu-hook"
 #define OPTION_CDI_DEVICE "cdi-device"
 #define OPTION_CDI_MINOR "cdi-minor"
-/* Before the name of a CDI device that is in the words of AMD_VISIBLE_DEVICES. */
+/* Marks a CDI device of AMD's. The rest of the name has the syntax of AMD_VISIBLE_DEVICES. */
 #define CDI_AMD_PREFIX "amd="
 
 struct hook_entries {
@@ -19,7 +19,7 @@ struct hook_entries {
 /* The values that `hook`, an item of one of the spec's hook lists, gives an option. None unless the entry is ours. */
 struct strings hook_entry_values(json_t *hook, const char *option);
 bool hook_entry_is_ours(json_t *hook);
-/* Ours, in the order in which they run. */
+/* gpu-hook's entries, in the order in which they run. */
 struct hook_entries hook_entries(const struct container *container);
 
 /* The GPUs for which NVIDIA's own CDI spec has already added the driver. */

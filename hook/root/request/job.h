@@ -8,6 +8,7 @@
 
 /* The GPUs of the job that this process runs in, as in `container.job_gpus`. */
 const char *job_gpus_of_process(void);
-/* Those, or else what the hook entry says, or else the container's own copy of Slurm's variables, which is all that
- * reaches us through a daemon. The last may be the image's, and can only narrow a grant. */
+/* The GPUs of this process's job, or else those that the hook entry names, or else the container's own copy of Slurm's
+ * variables, which is all that reaches us through a daemon. The last may be the image's, and can only narrow a
+ * grant. */
 const char *job_gpus_of_container(const struct container *container);

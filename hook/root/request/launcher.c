@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "model/places.h"
 
-/* Of a line of mountinfo. */
+/* Positions of fields in a line of mountinfo. */
 enum {
     FIELD_DEVICE = 2,
     FIELD_POINT = 4
@@ -44,7 +44,7 @@ static const char *mount_point(const char *field)
 }
 
 /* A mount hides those that were made before it, at its place or beneath. Those of an earlier run of ours are left out,
- * so that libgraft knows them again. */
+ * so that libgraft recognises them as its own. */
 static void add_mount(struct container *container, struct container_mount added)
 {
     size_t kept = 0;

@@ -140,8 +140,8 @@ static enum origin origin_on_every_platform(const char *entry, struct strings re
     return origin;
 }
 
-/* Where any variable counts, one of the user's keeps the image's from counting. So an image would gain by making the
- * records unreadable, and then no variable counts. */
+/* Where gpu-hook was chosen by name, an image's variable counts unless the user set one. An image could hide the user's
+ * variable by making the engine's records unreadable, so with unreadable records no variable counts. */
 static void distrust_if_garbled(const json_t *record, struct origins *origins)
 {
     if (json_is_null(record))
@@ -227,8 +227,9 @@ static void ask_podman(const struct container *container, struct strings words, 
     }
 }
 
-/* A Containerfile's ENV and ARG cannot be told from its base image's, so they grant nothing, and their author is told.
- * The exception is the value that every CUDA base image sets, unless it has outranked the user's --build-arg. */
+/* A Containerfile's ENV and ARG look the same as its base image's, so they grant nothing, and their author gets a
+ * warning. There is no warning for NVIDIA_VISIBLE_DEVICES=all, which every CUDA base image sets, unless it has
+ * overridden the user's --build-arg. */
 static void ask_builder(const struct container *container, struct strings words, const char *command_line,
                         struct origins *origins)
 {

@@ -23,7 +23,7 @@ static bool names_nvcc(const struct container *container)
     return list_has(&list, "nvcc") && (!in_pod || equal(list.source, OWN_CAPABILITIES));
 }
 
-/* The toolkit comes only with a GPU or the driver, so whoever asks for it alone is told. */
+/* The toolkit comes only with a GPU or the driver, so a container that asks for nvcc alone gets a warning. */
 static void note_lone_nvcc(struct request *request)
 {
     const enum origin origin = origin_of(&request->origins, request->extra_capabilities.source);
@@ -66,7 +66,7 @@ static void read_nvidia_requirements(struct request *request)
     if (request->settings->allow_disable_require && strings_contain(split("1 t T true TRUE True", " "), disabled))
         return;
     const struct strings names = container_variables(request->container, "NVIDIA_REQUIRE_", MOST_REQUIREMENTS + 2);
-    const bool too_many = names.count > MOST_REQUIREMENTS + 1; /* then each counts, so that the limit is seen */
+    const bool too_many = names.count > MOST_REQUIREMENTS + 1; /* then none is skipped, so the limit is reported */
     EACH (name, names)
         if (too_many || !starts_with(*name, "NVIDIA_REQUIRE_JETPACK"))
             declare(request, *name, env_value(request->container->env, *name), true);
@@ -91,7 +91,7 @@ static void read_own_requirements(struct request *request)
     EACH (name, names) {
         const char *text = env_value(request->container->env, *name);
         if (names.count > MOST_REQUIREMENTS)
-            declare(request, *name, text, false); /* each counts, so that the limit is seen */
+            declare(request, *name, text, false); /* none is skipped, so the limit is reported */
         else
             declare_own(request, *name, "GPU_HOOK_REQUIRE", text);
     }

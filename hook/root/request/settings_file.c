@@ -74,7 +74,7 @@ static bool read_words(const json_t *value, void *field, struct error *error)
     return read_list(value, ",;" BLANKS, field, error);
 }
 
-/* A container that has no such variable is passed without the settings being read. */
+/* Other names could never work: request_possible looks only for such names, before the settings are read. */
 static bool read_resources(const json_t *value, void *field, struct error *error)
 {
     struct strings *names = field;
@@ -86,7 +86,7 @@ static bool read_resources(const json_t *value, void *field, struct error *error
     return true;
 }
 
-/* Each by its name or by its variable. */
+/* Each extra may be given by its name or by its variable. */
 static bool read_features(const json_t *value, void *field, struct error *error)
 {
     struct strings *names = field;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The last ones stand for a word whose letters JSON has escaped. */
+/* Every request for a GPU holds one of these texts. The \u ones catch a word whose letters JSON has escaped. */
 static const char *const signs[] = {"NVIDIA_", "nvidia",  "GPU_HOOK_",   "DOCKER_RESOURCE_", "gpu-hook.",
                                     "--cdi",   "--added", "AMD_VISIBLE", "CUDA_VERSION",     "\\u002d",
                                     "\\u002e", "\\u004",  "\\u005",      "\\u006",           "\\u007"};

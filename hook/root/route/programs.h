@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/places.h"
 
-/* NVIDIA's programs beside NVIDIA_HOOK, as which this one answers through a link. */
+/* The names of NVIDIA's programs, beside NVIDIA_HOOK, that gpu-hook replaces through a link of that name. */
 #define NVIDIA_PREFIX "nvidia-"
 #define NVIDIA_RUNTIME "nvidia-container-runtime"
 #define NVIDIA_CLI "nvidia-container-cli"

@@ -46,7 +46,8 @@ static json_t *rule_for(json_t *device)
                      "minor", json_at(device, "minor"), "access", "rw");
 }
 
-/* Ours is the last such rule. An equal one that the user wrote stays. */
+/* Removes a device that we added, and its rule. Our rule is the last one that matches, so an equal rule that the user
+ * wrote stays. */
 static void remove_device(json_t *config, const char *path)
 {
     json_t *devices = json_at(config, "linux.devices"), *rules = json_at(config, "linux.resources.devices");

@@ -15,7 +15,8 @@
 #include "root/user.h"
 
 /* Any user can make thousands of mount namespaces, each with thousands of mounts. So users have equal shares of the
- * processor time, and of the lines that `metrics` would print. Root has as much time again, and no limit on lines. */
+ * processor time, and of the lines that `metrics` would print. Root alone has as much time as all users together, and
+ * no limit on lines. */
 enum {
     TIME_OF_ALL_US = 1500000,
     MOST_TIME_OF_A_USER_US = 500000,
@@ -195,7 +196,7 @@ static void add_process(pid_t pid, bool known, struct spaces *processes)
         PUSH(*processes, {.key = key, .started = life.started, .pid = pid, .known = known});
 }
 
-/* The known ones first, and then the oldest. */
+/* One process for each mount namespace. Namespaces that are already known come first, and then the oldest. */
 static struct spaces list_spaces(const json_t *holders)
 {
     struct spaces processes = {0}, spaces = {0};

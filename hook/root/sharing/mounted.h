@@ -6,7 +6,7 @@
 #include "model/host.h"
 #include "root/sharing/owners.h"
 
-/* Adds to an array of holders, each with a "pid", those that it lacks. Each is described as far as its mounts tell,
- * with those of the host's devices that it has, and has the id of its oldest process. Returns the users who have more
- * mounts than their share. */
+/* `holders` is an array of containers, each with a "pid". This adds the containers that it lacks, each with the pid of
+ * its oldest process and the GPUs that its mounts show. Returns the users whose mounts were not all read, because their
+ * share of the time or of the lines ran out. */
 struct uids mounted_add(json_t *holders, const struct host *host);

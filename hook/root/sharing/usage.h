@@ -6,8 +6,9 @@
 #include "model/host.h"
 #include "model/pick.h"
 
-/* What needs no lock and may be slow: NVML, and the mounts of every process. Each runs in a child with a deadline.
- * `own` is the process of the container that is asking. Returns why the answer may lack someone, or NULL. */
+/* Asks the sources that need no lock and may be slow: NVML, and the mounts of every process. Each runs in a child with
+ * a deadline. `own` is the process of the container that is asking. Returns why the answer may lack someone, or
+ * NULL. */
 const char *usage_survey(const struct host *host, unsigned nvml_timeout_ms, pid_t own, struct candidates candidates);
 /* The programs that compute on a GPU which has no holder yet. Returns as usage_survey does. */
 const char *usage_note_programs(const struct host *host, unsigned timeout_ms, struct candidates candidates);

@@ -25,7 +25,8 @@ static struct conditions learn_conditions(const struct request *request, const s
     struct statvfs root;
     return (struct conditions){
         .root_read_only = fstatvfs(handle->root_fd, &root) == 0 && (root.f_flag & ST_RDONLY),
-        /* A launcher with no bundle does not say which process will last as long as its container. */
+        /* A launcher with no bundle does not say which process lasts as long as its container. We cannot tell when such
+         * a container ends, so its root counts as shared. */
         .root_shared = pid && (register_container(pid, handle, request->settings->image_timeout_ms) ||
                                !request->container->config),
         .rules_pinned = pid && systemd_rules_pinned(pid),

@@ -1,4 +1,5 @@
-/* Descriptors that pin a container down. They are the caller's, and a start leaves them open until it exits. */
+/* Descriptors for a container's process and root, which stay valid if the pid is reused or a path changes. They are the
+ * caller's, and a start leaves them open until it exits. */
 #pragma once
 
 #include "model/container.h"

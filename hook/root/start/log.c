@@ -33,7 +33,8 @@ static bool append_line(int fd, off_t size, const char *line)
     return false;
 }
 
-/* Anyone can make a guest's folder before the guest does, and would then get the guest's entries or supply them. */
+/* A guest's folder (root/user.h) lies in /var/tmp. Anyone could make it first, and then read or forge the guest's
+ * entries. */
 static bool check_guest_folder(const char *path, struct error *error)
 {
     const char *folder = path_parent(path);

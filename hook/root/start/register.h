@@ -1,5 +1,6 @@
-/* The containers that we have served and that may still run. Each is a file in the user's runtime directory, named by
- * its root file system, its process and that process's start time, so a reused id is never mistaken for it. */
+/* The register: the containers that we have served and that may still run. Each is a file in the user's runtime
+ * directory, named by its root file system, its process and that process's start time, so a reused id is never mistaken
+ * for it. */
 #pragma once
 
 #include "model/grant.h"
@@ -12,8 +13,9 @@
 
 bool register_parse_name(const char *name, pid_t *pid, uint64_t *started);
 
-/* Enters the container, and says whether another may be running on the same root. In doubt, the answer is yes.
- * One user's starts on one root then take turns, from here until they exit, but none waits longer than `wait_ms`. */
+/* Adds the container to the register, and says whether another may be running on the same root. In doubt, the answer is
+ * yes. One user's starts on one root then take turns, from here until they exit, but none waits longer than
+ * `wait_ms`. */
 bool register_container(pid_t pid, const struct container_handle *handle, unsigned wait_ms);
 /* False when the entry could not be made, as for a user who has no runtime directory. */
 bool register_has_entry(void);

@@ -160,14 +160,15 @@ static void tell_refusal(const struct audience *audience, const json_t *list)
         messenger_write_now(audience->pid, text);
 }
 
-/* A container that is served from the kept copy lacks nothing. */
+/* A container that is served from the kept driver lacks nothing, so its user need not see those warnings. */
 static bool is_for_admin_alone(const json_t *list)
 {
     const char *id = member(json_array_get(list, 0), "id");
     return json_array_size(list) == 1 && (equal(id, "reboot-pending") || equal(id, "driver-kept"));
 }
 
-/* Without a terminal, only Podman has no reader yet for what is written now. */
+/* Text that is written now is lost if the container has a terminal, which does not exist yet, or if it runs under
+ * Podman, which has not attached yet. */
 static bool is_too_early_to_write(const struct container *container)
 {
     return has_terminal(container) || equal(container_annotation(container, "io.container.manager"), "libpod");

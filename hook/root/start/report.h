@@ -1,4 +1,5 @@
-/* Shows findings to people: on a terminal, and wherever a container start can be heard. */
+/* Shows findings to people: on a terminal, and at a container start through the engine, the container's stderr, syslog
+ * and the log. */
 #pragma once
 
 #include <stdio.h>
@@ -11,11 +12,11 @@
 /* `findings` is an array from findings_to_json or from the log. Colour is used only if `stream` is a terminal, and
  * NO_COLOR is unset; NULL stands for one that is not. */
 const char *findings_text(const json_t *findings, FILE *stream);
-/* The same, where there is no container to refuse. */
+/* The same for commands that start no container: it says "problem" in place of "refused". */
 const char *problems_text(const json_t *findings, FILE *stream);
 void print_json(const json_t *value);
 
-/* Who can hear about a start. */
+/* The places to which a start's findings can be sent. */
 struct audience {
     const char *id;                    /* the container's */
     pid_t pid;                         /* its process, or 0 */

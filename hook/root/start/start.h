@@ -7,7 +7,7 @@
 struct start_options {
     const char *settings_path; /* NULL for the usual place */
     const char *cdi_device;    /* of the hook entry that is running, or NULL */
-    const char *relay;         /* as in an audience */
+    const char *relay;         /* as in `struct audience` */
     pid_t caller;
     const char *cdi_hook;    /* the arguments, between spaces, when we run as nvidia-cdi-hook; else NULL */
     const char *driver_root; /* in place of the setting, unless NULL */

@@ -10,7 +10,7 @@
 #include "root/host/nodes.h"
 #include "root/user.h"
 
-/* Root's direct line to the manager, which needs no D-Bus daemon. */
+/* The socket on which root reaches systemd directly, which needs no D-Bus daemon. */
 #define MANAGER_SOCKET "/run/systemd/private"
 #define SERVICE "org.freedesktop.systemd1"
 #define MANAGER_PATH "/org/freedesktop/systemd1"

@@ -6,7 +6,8 @@
 #include "model/grant.h"
 #include "model/plan.h"
 
-/* An answer that keeps the rules. Its texts are still the child's, and must be made printable before they are shown. */
+/* The child's answer, once it has passed the rules in validate.c. Its texts are still the child's, and must be made
+ * printable before they are shown. */
 struct judgement {
     struct findings findings;
     struct plan plan; /* empty when the findings refuse */

@@ -20,7 +20,7 @@ struct mig {
 enum mig_mode {
     MIG_MODE_OFF,
     MIG_MODE_EMPTY, /* on, with no compute instance */
-    MIG_MODE_CUT,
+    MIG_MODE_PARTITIONED,
 };
 
 /* A MIG instance is a copy of its parent, with its own `uuid`, `memory_mib` and `mig`. Only `name` is never NULL. */

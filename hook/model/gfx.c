@@ -20,14 +20,14 @@ static const struct {
 /* GPUs that run another's code unchanged. Debian's rocm-hipamd and rocblas patch the first three rows in (see their
  * changelogs), and Ollama's docs/gpu.mdx gives the third. gfx1101 has gfx1100's registers; gfx1102 and gfx1103 have
  * fewer, and hang on some of its kernels (ROCm/ROCm#4557). */
-static const struct kinship {
+static const struct substitute {
     const char *as, *gpus;
     bool in_debian;
-} kinships[] = {
+} substitutes[] = {
     {.as = "900", .gpus = "902 909 90c", .in_debian = true},
     {.as = "1010", .gpus = "1011 1012 1013", .in_debian = true},
     {.as = "1030", .gpus = "1031 1032 1033 1034 1035 1036", .in_debian = true},
-    {"1100", "1101"},
+    {.as = "1100", .gpus = "1101"},
 };
 
 /* The major is decimal. The minor and the stepping take one hexadecimal digit each. */
@@ -109,24 +109,24 @@ const char *gfx_override_value(const char *gfx)
     return format("%.*s.%lu.%lu", (int)length - 2, gfx, rest / 16, rest % 16);
 }
 
-static const struct kinship *kinship_of(const char *gpu)
+static const struct substitute *substitute_for(const char *gpu)
 {
-    EACH_IN_ARRAY (kinship, kinships)
-        if (has_word(kinship->gpus, gpu))
-            return kinship;
+    EACH_IN_ARRAY (substitute, substitutes)
+        if (has_word(substitute->gpus, gpu))
+            return substitute;
     return NULL;
 }
 
 const char *gfx_works_as(const char *gpu)
 {
-    const struct kinship *kinship = kinship_of(gpu);
-    return kinship ? kinship->as : NULL;
+    const struct substitute *substitute = substitute_for(gpu);
+    return substitute ? substitute->as : NULL;
 }
 
 const char *gfx_debian_fallback(const char *gpu)
 {
-    const struct kinship *kinship = kinship_of(gpu);
-    return kinship && kinship->in_debian ? kinship->as : NULL;
+    const struct substitute *substitute = substitute_for(gpu);
+    return substitute && substitute->in_debian ? substitute->as : NULL;
 }
 
 enum gfx_override gfx_override_standing(const char *gpu, const char *as)
@@ -144,8 +144,8 @@ struct strings gfx_relatives(const char *target)
     EACH_IN_ARRAY (generic, generics)
         if (equal(target, generic->name))
             return split(generic->members, " ");
-    EACH_IN_ARRAY (kinship, kinships)
-        if (equal(target, kinship->as))
-            return split(format("%s %s", target, kinship->gpus), " ");
+    EACH_IN_ARRAY (substitute, substitutes)
+        if (equal(target, substitute->as))
+            return split(format("%s %s", target, substitute->gpus), " ");
     return split(target, " ");
 }

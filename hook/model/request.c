@@ -15,7 +15,7 @@ bool list_asks(const struct word_list *list)
     return list->words.count && !list_has(list, "void");
 }
 
-const char *list_decider(const struct word_list *list)
+const char *list_all_or_none(const struct word_list *list)
 {
     EACH (word, list->words)
         if (equal_nocase(*word, "all") || equal_nocase(*word, "none"))
@@ -23,9 +23,9 @@ const char *list_decider(const struct word_list *list)
     return NULL;
 }
 
-bool list_is_particular(const struct word_list *list)
+bool list_names_devices(const struct word_list *list)
 {
-    return list_asks(list) && !list_decider(list);
+    return list_asks(list) && !list_all_or_none(list);
 }
 
 bool request_allows_extra(const struct request *request, const char *variable, const char *extra, bool has_gpu)

@@ -91,9 +91,9 @@ bool list_has(const struct word_list *list, const char *word);
 /* Whether a list of devices asks for the driver at least: it has words, and "void" is not among them. */
 bool list_asks(const struct word_list *list);
 /* The first "all" or "none" in the list, or NULL. As in NVIDIA's hook, that word overrides the rest of the list. */
-const char *list_decider(const struct word_list *list);
+const char *list_all_or_none(const struct word_list *list);
 /* Whether it asks for particular devices, and has neither "all" nor "none". */
-bool list_is_particular(const struct word_list *list);
+bool list_names_devices(const struct word_list *list);
 
 /* Whether the user's own variable asks for that extra, or the admin allows the extra to every container with a GPU. */
 bool request_allows_extra(const struct request *request, const char *variable, const char *extra, bool has_gpu);

@@ -101,7 +101,8 @@ static enum status run(const struct command *command, int argc, char **argv, str
     const struct option *table = getopt_table(command, &letters);
     if (command->takes_raw_arguments && argc == 2 && (equal(argv[1], "--help") || equal(argv[1], "-h")))
         return print_command_help(command);
-    optind = command->takes_raw_arguments; /* 0 makes getopt begin afresh */
+    /* 0 makes getopt begin afresh. Raw arguments do not pass through getopt, and begin after the command's name. */
+    optind = command->takes_raw_arguments ? 1 : 0;
     for (int found; !command->takes_raw_arguments && (found = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
         const struct option *option = table;
         while (option->name && option->val != found)

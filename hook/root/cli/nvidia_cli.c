@@ -53,7 +53,8 @@ static enum status run(const struct invocation *invocation)
     if (process && (!parse_number(process, INT_MAX, &pid) || !pid))
         return command_misused(invocation->command, "--pid takes the number of a process");
     struct container container = describe(invocation->operands.items[0], pid);
-    container.pid = pid ? (pid_t)pid : container.pid;
+    if (pid)
+        container.pid = (pid_t)pid;
     container.launcher = (struct launcher){.devices = split(devices, "," BLANKS).count ? devices : "none",
                                            .requirements = option_values(invocation, "require"),
                                            .inside = !pid,

@@ -34,7 +34,8 @@ void cdi_check(const struct request *request, const struct host *host, struct gr
         const struct device_name name = name_parse(entry->name);
         const struct device *named = NULL;
         EACH (device, host->devices)
-            named = name_fits(&name, device, UINT64_MAX) ? device : named;
+            if (name_fits(&name, device, UINT64_MAX))
+                named = device;
         const char *wrong = named ? wrong_node(request->container, entry, named) : NULL;
         if (host->driver.state != DRIVER_READY)
             grant_deny(grant, (struct denial){.kind = DENIED_DRIVER});

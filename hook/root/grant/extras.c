@@ -68,7 +68,7 @@ static bool grant_mig_management(const struct request *request, const char *vari
 static void grant_imex(const struct request *request, const struct host *host, struct grant *grant)
 {
     const struct word_list *list = &request->imex_channels;
-    if (!request->settings->imex_requests || !list_is_particular(list))
+    if (!request->settings->imex_requests || !list_names_devices(list))
         return;
     if (!request->imex_from_engine && !is_allowed(request, EXTRA_IMEX, list->source, grant))
         return;
@@ -99,7 +99,7 @@ static bool grant_mps(const struct request *request, const struct host *host, st
     return false;
 }
 
-static void grant_nvidias(const struct request *request, const struct host *host, struct grant *grant)
+static void grant_nvidia_extras(const struct request *request, const struct host *host, struct grant *grant)
 {
     for (const struct feature *feature = features; feature->name; feature++)
         if (is_on(request, feature))
@@ -120,7 +120,7 @@ void extras_grant(const struct request *request, const struct host *host, struct
     if (request->amd_withheld)
         PUSH(grant->withheld, {.name = EXTRA_OTHER_VENDORS, .variable = AMD_DEVICES});
     if (grant->nvidia)
-        grant_nvidias(request, host, grant);
+        grant_nvidia_extras(request, host, grant);
     if (grant->withheld.count)
         grant_deny(grant, (struct denial){.kind = DENIED_EXTRAS, .extras = grant->withheld});
 }

@@ -26,8 +26,10 @@ struct device_name name_parse(const char *word)
     name.minor = number_in(after(name.gpu, "/dev/nvidia"));
     name.first = number_in(copy_part(name.gpu, strcspn(name.gpu, "-")));
     name.last = dash ? number_in(dash + 1) : name.first;
-    if (name.first == UINT64_MAX || name.last == UINT64_MAX)
-        name.first = 1, name.last = 0;
+    if (name.first == UINT64_MAX || name.last == UINT64_MAX) {
+        name.first = 1;
+        name.last = 0;
+    }
     return name;
 }
 
@@ -70,8 +72,9 @@ bool name_fits(const struct device_name *name, const struct device *device, uint
         return fits_instance(name, device);
     if (name->instance != UINT64_MAX)
         return false;
-    return device->vendor == VENDOR_NVIDIA ? fits_gpu(name, device, device->uuid)
-                                           : equal(name->address, device->address) || is_index(name, other_gpu_index);
+    if (device->vendor == VENDOR_NVIDIA)
+        return fits_gpu(name, device, device->uuid);
+    return equal(name->address, device->address) || is_index(name, other_gpu_index);
 }
 
 bool name_fits_amd(const struct device_name *name, const struct device *device)

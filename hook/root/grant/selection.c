@@ -30,7 +30,7 @@ static bool is_other_vendor(const char *word)
 
 static bool list_gives_devices(const struct word_list *list)
 {
-    return list_asks(list) && !equal_nocase(list_decider(list), "none");
+    return list_asks(list) && !equal_nocase(list_all_or_none(list), "none");
 }
 
 static bool is_other_gpu_address(struct devices devices, const char *word)
@@ -102,12 +102,12 @@ static bool is_offered(const struct selection *selection, size_t i)
     if (vendor == VENDOR_AMD && request->amd_devices.source && !selection->amd[i])
         return false;
     if (selection->only_other_gpus && list_asks(&request->offered))
-        return selection->offered[i] || (selection->amd[i] && !list_is_particular(&request->offered));
+        return selection->offered[i] || (selection->amd[i] && !list_names_devices(&request->offered));
     if (selection->amd[i])
         return true;
     /* On a host with NVIDIA's GPUs the engine's list does not cover other vendors, so their GPUs are given only if
      * GPU_HOOK_DEVICES may grant. Once the engine has named particular GPUs, "all" means those. */
-    if (list_is_particular(&request->offered) && selection->wanted[i] <= MARKED_BY_ALL)
+    if (list_names_devices(&request->offered) && selection->wanted[i] <= MARKED_BY_ALL)
         return false;
     return request->own_list_grants;
 }
@@ -165,15 +165,15 @@ static bool mark_word(const struct selection *selection, const struct word_list 
 
 static bool mark_list(const struct selection *selection, const struct word_list *list, enum mark *marks)
 {
-    const char *decider = list_decider(list);
-    if (!list_asks(list) || equal_nocase(decider, "none"))
+    const char *all_or_none = list_all_or_none(list);
+    if (!list_asks(list) || equal_nocase(all_or_none, "none"))
         return true;
     /* "all" makes the other words of a list needless. The exception is a word for another vendor's GPU, which "all" may
      * not cover. */
     const bool own = list == &selection->request->devices;
     const bool of_visible = list != &selection->request->amd_devices && counts_visible_gpus(selection->host, list);
     EACH (word, list->words) {
-        const bool counts = !decider || *word == decider ||
+        const bool counts = !all_or_none || *word == all_or_none ||
                             (own && (is_other_vendor(*word) || is_other_gpu_address(selection->devices, *word)));
         if (counts && !(own && equal_nocase(*word, "software")) &&
             !mark_word(selection, list, *word, of_visible, marks))
@@ -265,16 +265,16 @@ static bool select_devices(const struct request *request, const struct host *hos
 /* The variable that turned the engine's GPUs down may be the image's, which the user has never seen. */
 static void tell_if_declined(const struct request *request, const struct host *host, struct grant *grant)
 {
-    bool engines = host->driver.state == DRIVER_NO_GPU && !host->devices.count, amds = false;
+    bool has_engine_gpus = host->driver.state == DRIVER_NO_GPU && !host->devices.count, has_amd_gpus = false;
     EACH (device, grant->devices) {
         if (device->vendor == VENDOR_NVIDIA || host_has_only_other_gpus(host))
-            engines = true;
+            has_engine_gpus = true;
         if (device->vendor == VENDOR_AMD)
-            amds = true;
+            has_amd_gpus = true;
     }
-    if (list_gives_devices(&request->offered) && !engines)
+    if (list_gives_devices(&request->offered) && !has_engine_gpus)
         grant_deny(grant, (struct denial){.kind = DENIED_OFFER_DECLINED, .source = request->offered.source});
-    else if (list_gives_devices(&request->amd_devices) && !amds && request->devices.source)
+    else if (list_gives_devices(&request->amd_devices) && !has_amd_gpus && request->devices.source)
         grant_deny(grant, (struct denial){.kind = DENIED_OFFER_DECLINED, .source = request->amd_devices.source});
 }
 
@@ -287,7 +287,7 @@ bool selection_grant(const struct request *request, const struct host *host, str
         grant_deny(grant, (struct denial){.kind = DENIED_DRIVER});
         return false;
     }
-    const size_t told = grant->denials.count;
+    const size_t denials_before = grant->denials.count;
     if (!select_devices(request, host, nvidia, grant))
         return false;
     if (list_has(&request->devices, "software")) {
@@ -298,7 +298,7 @@ bool selection_grant(const struct request *request, const struct host *host, str
     }
     grant->nvidia = nvidia;
     grant->instead_of_nvidia = means_nvidia && !withheld && !nvidia;
-    if (grant->denials.count == told)
+    if (grant->denials.count == denials_before)
         tell_if_declined(request, host, grant);
     return nvidia || grant->devices.count || grant->software;
 }

@@ -48,12 +48,14 @@ static bool is_open_anyway(const struct container *container, const struct host 
 
 /* A GPU that the container can open although it lies outside the container's job, or may not be picked for it. NULL
  * when there is none. */
-static const struct device *open_stranger(const struct request *request, const struct host *host,
-                                          const struct grant *grant)
+static const struct device *reachable_foreign_gpu(const struct request *request, const struct host *host,
+                                                  const struct grant *grant)
 {
     EACH (device, host->devices) {
-        const bool is_rival = grant->to_pick && grant->devices.count && device->vendor == grant->devices.items->vendor;
-        const bool may_go_unpicked = is_rival && (grant->devices.count > grant->to_pick || !is_granted(grant, device));
+        const bool of_picked_vendor =
+            grant->to_pick && grant->devices.count && device->vendor == grant->devices.items->vendor;
+        const bool may_go_unpicked =
+            of_picked_vendor && (grant->devices.count > grant->to_pick || !is_granted(grant, device));
         if (device_is_usable(device) && (may_go_unpicked || !job_has(request, host, device)) &&
             is_open_anyway(request->container, host, device))
             return device;
@@ -96,8 +98,8 @@ static void begin_pick(const struct request *request, struct grant *grant)
 bool sharing_grant(const struct request *request, const struct host *host, struct grant *grant)
 {
     begin_pick(request, grant);
-    const struct device *stranger = grant->refused ? NULL : open_stranger(request, host, grant);
-    if (stranger)
-        grant_deny(grant, (struct denial){.kind = DENIED_OTHERS_OPEN, .device = stranger});
+    const struct device *foreign = grant->refused ? NULL : reachable_foreign_gpu(request, host, grant);
+    if (foreign)
+        grant_deny(grant, (struct denial){.kind = DENIED_OTHERS_OPEN, .device = foreign});
     return !grant->refused;
 }

@@ -32,7 +32,8 @@ static void stamp_path(struct watch *watch, const char *path)
     const bool exists = stat(path, &status) == 0;
     const uint64_t facts[] = {exists, status.st_dev, status.st_ino, (uint64_t)status.st_size};
     watch->stamp = checksum(checksum(watch->stamp, facts, sizeof facts), &status.st_ctim, sizeof status.st_ctim);
-    watch->newest = status.st_ctime > watch->newest ? status.st_ctime : watch->newest;
+    if (status.st_ctime > watch->newest)
+        watch->newest = status.st_ctime;
 }
 
 /* A path that is absent can appear only by a change to the deepest folder on its way that exists. The kernel's own file
@@ -98,7 +99,7 @@ struct lookup {
 };
 
 /* Where a result lies, and the key that it must have there. */
-struct shelf {
+struct store_dir {
     const char *folder, *key;
     int fd;
 };
@@ -109,19 +110,19 @@ static const char *file_name(const struct cached *cached, bool healthy)
 }
 
 /* A cache file holds this header and then the result. */
-struct label {
+struct header {
     const char *key, *stamp, *finished;
     struct strings watched;
 };
 
-static const struct field label_fields[] = {{FIELD(label, key, TEXT)},
-                                            {FIELD(label, stamp, TEXT)},
-                                            {FIELD(label, finished, TEXT)},
-                                            {FIELD(label, watched, TEXTS)},
-                                            {0}};
+static const struct field header_fields[] = {{FIELD(header, key, TEXT)},
+                                             {FIELD(header, stamp, TEXT)},
+                                             {FIELD(header, finished, TEXT)},
+                                             {FIELD(header, watched, TEXTS)},
+                                             {0}};
 
 static bool postponing, only_reading;
-static LIST(struct label) unchecked;
+static LIST(struct header) unchecked;
 /* When this start began the first lookup that gave it a fault, or 0. */
 static uint64_t faults_since;
 
@@ -149,12 +150,12 @@ static bool fault_serves(const struct lookup *lookup, uint64_t finished)
     return faults_since && finished >= faults_since && lookup->began - finished < MOST_FAULT_AGE_US;
 }
 
-static bool still_holds(const struct label *label)
+static bool still_holds(const struct header *header)
 {
     struct watch watch = {0};
-    EACH (path, label->watched)
+    EACH (path, header->watched)
         stamp_path(&watch, *path);
-    return equal(label->stamp, stamp_text(&watch));
+    return equal(header->stamp, stamp_text(&watch));
 }
 
 void cache_only_read(void)
@@ -170,24 +171,24 @@ void cache_postpone_checks(void)
 bool cache_catch_up(void)
 {
     bool held = true;
-    EACH (label, unchecked)
-        held = held && still_holds(label);
+    EACH (header, unchecked)
+        held = held && still_holds(header);
     postponing = false;
     return held;
 }
 
-static void *load(struct lookup *lookup, const struct shelf *shelf, bool healthy)
+static void *load(struct lookup *lookup, const struct store_dir *store_dir, bool healthy)
 {
     scoped_fd const int fd =
-        openat(shelf->fd, file_name(lookup->cached, healthy), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        openat(store_dir->fd, file_name(lookup->cached, healthy), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct bytes content;
     if (fd < 0 || !only_ours(fd) || !file_read_fd(fd, MOST_CACHE_BYTES, &content, &(struct error){0}))
         return NULL;
-    struct label label = {0};
-    if (!record_unpack(label_fields, &content, &label) || !equal(label.key, shelf->key))
+    struct header header = {0};
+    if (!record_unpack(header_fields, &content, &header) || !equal(header.key, store_dir->key))
         return NULL;
     uint64_t finished;
-    if (!parse_number(label.finished, UINT64_MAX, &finished) || (!healthy && !fault_serves(lookup, finished)))
+    if (!parse_number(header.finished, UINT64_MAX, &finished) || (!healthy && !fault_serves(lookup, finished)))
         return NULL;
     void *result = allocate(1, lookup->cached->size);
     if (!record_unpack(lookup->cached->fields, &content, result))
@@ -195,31 +196,31 @@ static void *load(struct lookup *lookup, const struct shelf *shelf, bool healthy
     if (healthy)
         lookup->earlier = result;
     if (postponing)
-        PUSH(unchecked, label);
-    else if (!still_holds(&label))
+        PUSH(unchecked, header);
+    else if (!still_holds(&header))
         return NULL;
     if (!healthy)
         note_fault(lookup);
     return result;
 }
 
-static void *load_either(struct lookup *lookup, const struct shelf *shelf)
+static void *load_either(struct lookup *lookup, const struct store_dir *store_dir)
 {
-    void *result = load(lookup, shelf, true);
-    return result ? result : load(lookup, shelf, false);
+    void *result = load(lookup, store_dir, true);
+    return result ? result : load(lookup, store_dir, false);
 }
 
-static bool store(const struct cached *cached, const struct shelf *shelf, const struct watch *watch, const void *result,
-                  bool healthy)
+static bool store(const struct cached *cached, const struct store_dir *store_dir, const struct watch *watch,
+                  const void *result, bool healthy)
 {
     struct bytes content = {0};
-    const struct label label = {.key = shelf->key,
-                                .stamp = stamp_text(watch),
-                                .finished = format("%" PRIu64, now_us()),
-                                .watched = watch->paths};
-    record_pack(label_fields, &label, &content);
+    const struct header header = {.key = store_dir->key,
+                                  .stamp = stamp_text(watch),
+                                  .finished = format("%" PRIu64, now_us()),
+                                  .watched = watch->paths};
+    record_pack(header_fields, &header, &content);
     record_pack(cached->fields, result, &content);
-    return file_replace(path_join(shelf->folder, file_name(cached, healthy)), content.data, content.size, 0600,
+    return file_replace(path_join(store_dir->folder, file_name(cached, healthy)), content.data, content.size, 0600,
                         &(struct error){0});
 }
 
@@ -240,12 +241,12 @@ static const char *spare_folder(void)
 }
 
 /* The lock lasts until the caller closes the folder, so it covers the caller's probe too. */
-static void *load_or_wait(struct lookup *lookup, const struct shelf *shelf, unsigned wait_ms)
+static void *load_or_wait(struct lookup *lookup, const struct store_dir *store_dir, unsigned wait_ms)
 {
-    void *result = faults_since ? load_either(lookup, shelf) : load(lookup, shelf, true);
-    if (result || lookup->cached->only_faults || !file_lock(shelf->fd, wait_ms + STORE_WAIT_MS))
+    void *result = faults_since ? load_either(lookup, store_dir) : load(lookup, store_dir, true);
+    if (result || lookup->cached->only_faults || !file_lock(store_dir->fd, wait_ms + STORE_WAIT_MS))
         return result;
-    return load_either(lookup, shelf);
+    return load_either(lookup, store_dir);
 }
 
 void *cache_get(const struct cached *cached, unsigned wait_ms)
@@ -254,14 +255,14 @@ void *cache_get(const struct cached *cached, unsigned wait_ms)
     const char *key = full_key(cached);
     const char *folder = user_runtime_dir();
     scoped_fd const int fd = open_folder(folder);
-    const struct shelf usual = {.folder = folder, .key = key, .fd = fd};
+    const struct store_dir usual = {.folder = folder, .key = key, .fd = fd};
     void *result = fd < 0 ? NULL : load_or_wait(&lookup, &usual, wait_ms);
     if (result)
         return result;
 
     const char *disk = spare_folder();
     scoped_fd const int spare_fd = fd >= 0 && is_directory(disk) ? open_folder(disk) : -1;
-    const struct shelf spare = {.folder = disk, .key = format("%s\n%s", key, boot_id()), .fd = spare_fd};
+    const struct store_dir spare = {.folder = disk, .key = format("%s\n%s", key, boot_id()), .fd = spare_fd};
     result = spare_fd < 0 ? NULL : load_either(&lookup, &spare);
     if (result)
         return result;
@@ -291,7 +292,7 @@ void *cache_bypass(const struct cached *cached, unsigned wait_ms)
     (void)wait_ms;
     struct lookup lookup = {.cached = cached};
     scoped_fd const int fd = open_folder(user_runtime_dir());
-    const void *held = load(&lookup, &(struct shelf){.key = full_key(cached), .fd = fd}, true);
+    const void *held = load(&lookup, &(struct store_dir){.key = full_key(cached), .fd = fd}, true);
     void *result = allocate(1, cached->size);
     cached->probe(cached->input, lookup.earlier, result, &(struct watch){0});
     if (held && !are_same(cached->fields, held, result))

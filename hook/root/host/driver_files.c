@@ -136,7 +136,7 @@ static void find_libraries(struct search *search)
     }
 }
 
-static void find_gaps(struct driver *driver)
+static void note_missing_dependencies(struct driver *driver)
 {
     EACH (file, driver->files) {
         struct elf_file elf;
@@ -256,7 +256,7 @@ struct strings driver_files_find_except(const char *root, struct strings ignored
     add_debian_dirs(&search);
     add_dirs_from_loader_cache(&search);
     find_libraries(&search);
-    find_gaps(driver);
+    note_missing_dependencies(driver);
     const struct strings prefixes = prefixes_of_libraries(&search);
     find_companions(&search, prefixes);
 

@@ -90,8 +90,9 @@ const char *kernel_module_read(struct host *host)
     PUSH(identity, host->module.proc_version);
     EACH (gpu, listed) {
         struct stat mig; /* each MIG instance is a folder in it, and so adds a link */
-        const bool cut = stat(format(PROC_CAPABILITIES "/gpu%u/mig", gpu->minor), &mig) == 0 && mig.st_nlink > 2;
-        PUSH(identity, format("%s %u %s %d %d", gpu->address, gpu->minor, or_else(gpu->uuid, ""), cut,
+        const bool partitioned =
+            stat(format(PROC_CAPABILITIES "/gpu%u/mig", gpu->minor), &mig) == 0 && mig.st_nlink > 2;
+        PUSH(identity, format("%s %u %s %d %d", gpu->address, gpu->minor, or_else(gpu->uuid, ""), partitioned,
                               access(node_of_gpu(gpu), R_OK | W_OK)));
     }
     return join(identity, "\n");

@@ -27,7 +27,7 @@ static const struct field failure_fields[] = {
     {0},
 };
 
-struct mig_order {
+struct mig_input {
     const struct host_options *options;
     const struct host *host;
 };
@@ -35,23 +35,23 @@ struct mig_order {
 static bool scan_instances(const void *input, const void *earlier, void *result, struct watch *watch)
 {
     (void)earlier, (void)watch;
-    const struct mig_order *order = input;
+    const struct mig_input *given = input;
     struct mig_scan *scan = result;
-    scan->driver = order->host->driver;
-    scan->devices = nvml_query(order->host->platform, &scan->driver, order->options->timeout_ms, true);
+    scan->driver = given->host->driver;
+    scan->devices = nvml_query(given->host->platform, &scan->driver, given->options->timeout_ms, true);
     return scan->driver.state != DRIVER_NVML_FAILED;
 }
 
 /* Instances come and go with no file changing, so NVML is always asked, unless it has already failed this start. */
 static void ask_nvml(const struct host_options *options, struct host *host)
 {
-    const struct mig_order order = {.options = options, .host = host};
+    const struct mig_input given = {.options = options, .host = host};
     const struct cached cached = {.name = "mig",
                                   .key = options->driver_root,
                                   .fields = failure_fields,
                                   .size = sizeof(struct mig_scan),
                                   .probe = scan_instances,
-                                  .input = &order,
+                                  .input = &given,
                                   .only_faults = true};
     const struct mig_scan *scan = options->get(&cached, options->timeout_ms);
     host->devices = scan->devices;

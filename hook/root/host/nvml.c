@@ -147,7 +147,7 @@ static void describe_modes(const struct nvml *nvml, nvml_device device, struct d
         CALL(nvml, DeviceGetGpuFabricInfo, device, &fabric) == 0 && fabric.state == FABRIC_IN_PROGRESS;
     if (CALL(nvml, DeviceGetMigMode, device, &on, &pending) == 0 && on) {
         const struct strings instances = paths_matching(format(PROC_CAPABILITIES "/gpu%u/mig/gi*/ci*", gpu->minor));
-        gpu->mig_mode = instances.count ? MIG_MODE_CUT : MIG_MODE_EMPTY;
+        gpu->mig_mode = instances.count ? MIG_MODE_PARTITIONED : MIG_MODE_EMPTY;
     }
 }
 

@@ -65,7 +65,7 @@ static const struct field toolkits_fields[] = {
     {LIST_FIELD(toolkits, usable, toolkit)}, {FIELD(toolkits, windows, TEXTS)}, {0}};
 static const struct field mesa_fields[] = {{LIST_FIELD(mesa, libraries, shared_library)}, {0}};
 
-struct scan_order {
+struct scan_input {
     const struct host_options *options;
     const struct host *host; /* as far as it is known */
 };
@@ -78,7 +78,7 @@ static const char *read_distribution(const char *root)
 
 /* Whether the result may be cached. A state that can change with no file changing must be probed again by the next
  * start. Lost firmware is such a state: the GPU answers now, and fails once it falls idle. */
-static bool is_steady(const struct driver *driver, struct devices gpus)
+static bool is_cacheable(const struct driver *driver, struct devices gpus)
 {
     const bool only_other_gpus = driver->state == DRIVER_NO_GPU && gpus.count;
     if (driver->state != DRIVER_READY && !only_other_gpus)
@@ -97,13 +97,13 @@ static bool is_steady(const struct driver *driver, struct devices gpus)
 
 static bool scan_driver(const void *input, const void *earlier, void *result, struct watch *watch)
 {
-    const struct scan_order *order = input;
-    const struct host_options *options = order->options;
-    const enum platform platform = order->host->platform;
+    const struct scan_input *given = input;
+    const struct host_options *options = given->options;
+    const enum platform platform = given->host->platform;
     struct driver_scan *scan = result;
     struct driver *driver = &scan->driver;
     struct strings prefixes = {0};
-    driver->version = order->host->driver.version;
+    driver->version = given->host->driver.version;
     if (platform == PLATFORM_WSL)
         scan->gpus = wsl_find(options, driver, watch);
     else if (platform == PLATFORM_TEGRA)
@@ -119,11 +119,11 @@ static bool scan_driver(const void *input, const void *earlier, void *result, st
     if (driver->state == DRIVER_READY && platform == PLATFORM_LINUX)
         scan->gpus = nvml_query(platform, driver, options->timeout_ms, false);
     driver->distribution = read_distribution(options->driver_root);
-    driver->unmanaged_switch = fabric_is_unmanaged(options->driver_root, &order->host->module, watch);
+    driver->unmanaged_switch = fabric_is_unmanaged(options->driver_root, &given->host->module, watch);
     driver->compats_off = !options->forward_compat;
     if (platform == PLATFORM_LINUX && options->forward_compat)
         driver->compats = compats_find(options->compat_paths, watch);
-    return is_steady(driver, scan->gpus);
+    return is_cacheable(driver, scan->gpus);
 }
 
 static bool scan_toolkits(const void *folders, const void *earlier, void *result, struct watch *watch)
@@ -171,7 +171,7 @@ static void add_nvidia(const struct host_options *options, const char *identity,
         .fields = scan_fields,
         .size = sizeof(struct driver_scan),
         .probe = scan_driver,
-        .input = &(struct scan_order){.options = options, .host = host}};
+        .input = &(struct scan_input){.options = options, .host = host}};
     const struct driver_scan *scan = options->get(&cached, options->timeout_ms);
     host->driver = scan->driver;
     host->devices = scan->gpus;

@@ -61,7 +61,7 @@ static struct word_list own_devices(const struct container *container)
 /* The variables through which Swarm gives GPUs. */
 static struct strings swarm_variables(const struct container *container)
 {
-    const struct strings words = device_words(container);
+    const struct strings words = device_request_names(container);
     struct strings names = {0};
     EACH (name, words)
         if (starts_with(*name, SWARM_PREFIX) && strcasestr(*name, "GPU"))
@@ -189,7 +189,7 @@ static struct word_list swarm_offer(const struct request *request, struct word_l
         if (names_only_uuids(&resource))
             list_add_value(&by_uuid, *name, value);
         else if (strings_contain(request->settings->swarm_resources, *name))
-            list_add_value(list_is_particular(&resource) ? &by_name : &general, *name, value);
+            list_add_value(list_names_devices(&resource) ? &by_name : &general, *name, value);
         else
             *unread = resource;
     }
@@ -205,7 +205,7 @@ static struct word_list variables_offer(const struct request *request, const str
     if (swarm.source)
         *unread_resource = (struct word_list){0};
     struct word_list visible = visible_devices(request->container);
-    const bool narrows_swarm = equal_nocase(list_decider(&swarm), "all") && list_is_particular(&visible) &&
+    const bool narrows_swarm = equal_nocase(list_all_or_none(&swarm), "all") && list_names_devices(&visible) &&
                                is_users(request, &visible) == is_users(request, &swarm);
     const bool outranks_swarm = is_users(request, &visible) && !is_users(request, &swarm);
     if (swarm.source && !narrows_swarm && !outranks_swarm)
@@ -227,7 +227,7 @@ static void ignore(struct request *request, const struct word_list *list)
 
 static bool offers_devices(const struct request *request)
 {
-    return list_asks(&request->offered) && !equal_nocase(list_decider(&request->offered), "none");
+    return list_asks(&request->offered) && !equal_nocase(list_all_or_none(&request->offered), "none");
 }
 
 /* `--gpus all` covers every vendor's GPUs, while a pod gets exactly what its device plugin gave it. */
@@ -239,7 +239,7 @@ static bool offer_covers_other_vendors(const struct request *request)
         return true;
     if (request->trust == TRUST_NONE || (request->origins.engine == ENGINE_KUBERNETES && request->trust != TRUST_ANY))
         return false;
-    return equal_nocase(list_decider(&request->offered), "all");
+    return equal_nocase(list_all_or_none(&request->offered), "all");
 }
 
 /* The annotation outranks the variable, unless only the variable is known to be the user's. */
@@ -286,7 +286,7 @@ static void read_gpus(struct request *request)
 
     /* When only AMD's GPUs are granted, GPU_HOOK_DEVICES may narrow those, and no NVIDIA GPU is on offer. Once the
      * engine has named particular GPUs, "all" means those. */
-    const bool adds_nvidia = request->own_list_grants && !(amd_by_cdi && equal_nocase(list_decider(&own), "all"));
+    const bool adds_nvidia = request->own_list_grants && !(amd_by_cdi && equal_nocase(list_all_or_none(&own), "all"));
     if (!list_asks(&request->offered) && list_asks(&request->amd_devices) && !adds_nvidia)
         request->offered = (struct word_list){.source = request->amd_devices.source, .words = split("void", ",")};
 

@@ -23,7 +23,7 @@ static bool is_in_containers_storage(const char *bundle)
     return equal(path_name(bundle), "userdata") && ends_with(path_parent(path_parent(bundle)), "-containers");
 }
 
-struct strings device_words(const struct container *container)
+struct strings device_request_names(const struct container *container)
 {
     static const char *const lists[] = {VISIBLE_DEVICES, OWN_DEVICES, AMD_DEVICES, PICK_VARIABLE};
     struct strings words = container_variables(container, SWARM_PREFIX, MOST_SWARM_VARIABLES);
@@ -295,7 +295,7 @@ struct origins origins_read(const struct container *container)
 
     /* With --gpus or CDI and no other word, as in most starts, no record needs reading. */
     const bool engine_offers = origins.gpus_flag || has_cdi_device(container);
-    const struct strings all = device_words(container);
+    const struct strings all = device_request_names(container);
     struct strings words = {0};
     EACH (name, all) {
         if (strings_contain(container->given, *name))

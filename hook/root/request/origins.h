@@ -14,7 +14,7 @@
 
 enum engine_kind engine_of(const struct container *container);
 /* The names of the container's variables and annotations that can ask for a device. */
-struct strings device_words(const struct container *container);
+struct strings device_request_names(const struct container *container);
 /* Whether that hook entry is the one that Docker's --gpus adds, or has taken its place. */
 bool hook_is_of_gpus_flag(json_t *hook);
 /* What `gpu-hook setup` chose for this node's pods. */

@@ -54,7 +54,7 @@ static void read_capabilities(struct request *request)
 static void declare(struct request *request, const char *source, const char *text, bool nvidia_grammar)
 {
     if (request->requirements.count <= MOST_REQUIREMENTS)
-        PUSH(request->requirements, {source, or_else(text, ""), nvidia_grammar});
+        PUSH(request->requirements, {.source = source, .text = or_else(text, ""), .nvidia_grammar = nvidia_grammar});
 }
 
 static void read_nvidia_requirements(struct request *request)

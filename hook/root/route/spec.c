@@ -156,7 +156,7 @@ void spec_remove_gpus(json_t *config)
     }
 }
 
-void spec_mend_devices(json_t *config)
+void spec_repair_build_devices(json_t *config)
 {
     json_t *devices = json_at(config, "linux.devices"), *rules = json_at(config, "linux.resources.devices");
     const size_t before = json_array_size(rules);

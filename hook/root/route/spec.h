@@ -35,7 +35,7 @@ void spec_add_devices(json_t *config, const struct container *container, const s
  * which GPUs the container gets. */
 void spec_remove_gpus(json_t *config);
 /* `podman build` repeats the rule of each CDI node with no access, which runtimes reject, and gives the node mode 0. */
-void spec_mend_devices(json_t *config);
+void spec_repair_build_devices(json_t *config);
 /* Gives an OCI process the variables whose ADDED_ option occurs in `options`, unless it has its own; PATH goes with
  * CUDA_HOME. False when nothing changed. */
 bool spec_add_variables(json_t *process, const char *options);

@@ -45,7 +45,7 @@ static void add_for_request(json_t *config, struct container *container, struct 
     const struct request request = request_read(container, &settings);
     if (!request_wants_gpu(&request))
         return;
-    spec_mend_devices(config);
+    spec_repair_build_devices(config);
     /* A privileged container could make the nodes again. It keeps them, so that the hook sees them and refuses. */
     if (request.cdi_devices.count && (pick_applies(&request) || container->job_gpus) &&
         !container_allows_every_device(container)) {

@@ -94,7 +94,7 @@ const char *typed_words(const struct container *container, pid_t podman)
     if (!makes_one_container(arguments))
         return join(typed_before(container), ",");
 
-    const struct strings words = device_words(container);
+    const struct strings words = device_request_names(container);
     struct strings typed = {0};
     for (size_t at = 0; at < arguments.count; at++) {
         const char *assignment = assignment_at(arguments, at);

@@ -26,14 +26,14 @@ enum {
     MOST_WORD = 64
 };
 
-struct account {
+struct budget {
     uid_t uid;
     int64_t time_us, lines;
     bool ran_out;
 };
 
 /* A mount namespace, by the process that stands for it. */
-struct space {
+struct mount_ns {
     uint64_t key;
     uint64_t started;
     pid_t pid;
@@ -41,8 +41,8 @@ struct space {
     bool known; /* its container is listed already, or it is our own */
 };
 
-struct spaces {
-    struct space *items;
+struct namespaces {
+    struct mount_ns *items;
     size_t count;
 };
 
@@ -90,8 +90,8 @@ static void note_mount(const char *line, struct view *view)
             view->bound[i] = true;
 }
 
-/* Only the kernel's table is read, and no file of the container. False when the account's time ran out. */
-static bool read_view(pid_t pid, struct account *account, struct view *view)
+/* Only the kernel's table is read, and no file of the container. False when the user's time ran out. */
+static bool read_view(pid_t pid, struct budget *budget, struct view *view)
 {
     *view->device = *view->driver = *view->compat = '\0';
     memset(view->bound, 0, view->gpus.count * sizeof *view->bound);
@@ -107,10 +107,10 @@ static bool read_view(pid_t pid, struct account *account, struct view *view)
             note_mount(line, view);
         at_start = ends_with(line, "\n");
         if (count % LINES_BETWEEN_CLOCKS == 0)
-            in_time = (int64_t)(clock_used_us() - began) < account->time_us;
+            in_time = (int64_t)(clock_used_us() - began) < budget->time_us;
     }
     fclose(table);
-    account->time_us -= (int64_t)(clock_used_us() - began);
+    budget->time_us -= (int64_t)(clock_used_us() - began);
     return in_time;
 }
 
@@ -125,23 +125,23 @@ static const char *lxc_name(pid_t pid)
 }
 
 /* In a user namespace other users' processes all show one id, but a tmpfs shows the host's id of whoever made it. */
-static uid_t user_of_container(const struct space *space, const struct view *view, struct id_ranges ranges)
+static uid_t user_of_container(const struct mount_ns *mount_ns, const struct view *view, struct id_ranges ranges)
 {
-    uid_t uid = space->user;
+    uid_t uid = mount_ns->user;
     if (!user_is_root())
         return user_of_id(ranges, view->maker);
-    process_user(space->pid, &uid);
+    process_user(mount_ns->pid, &uid);
     return uid;
 }
 
-static json_t *describe(const struct space *space, const struct view *view, uid_t uid)
+static json_t *describe(const struct mount_ns *mount_ns, const struct view *view, uid_t uid)
 {
     json_t *gpus = json_array();
     for (size_t i = 0; i < view->gpus.count; i++)
         if (view->bound[i])
             json_array_append_new(gpus, register_describe_gpu(&view->gpus.items[i]));
-    json_t *holder = json_pack("{s:s*, s:i, s:I, s:I}", "container", lxc_name(space->pid), "pid", space->pid, "uid",
-                               (json_int_t)uid, "started", (json_int_t)space->started);
+    json_t *holder = json_pack("{s:s*, s:i, s:I, s:I}", "container", lxc_name(mount_ns->pid), "pid", mount_ns->pid,
+                               "uid", (json_int_t)uid, "started", (json_int_t)mount_ns->started);
     if (json_array_size(gpus))
         json_object_set_new(holder, "gpus", gpus);
     if (*view->driver)
@@ -161,7 +161,7 @@ static void note_compat(json_t *holders, pid_t pid, const struct view *view)
 
 static int by_rank(const void *one, const void *other)
 {
-    const struct space *a = one, *b = other;
+    const struct mount_ns *a = one, *b = other;
     if (a->known != b->known)
         return a->known ? -1 : 1;
     if (a->started != b->started)
@@ -171,14 +171,14 @@ static int by_rank(const void *one, const void *other)
 
 static int by_key_and_rank(const void *one, const void *other)
 {
-    const struct space *a = one, *b = other;
+    const struct mount_ns *a = one, *b = other;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
     return by_rank(one, other);
 }
 
 /* Only root may look at another user's namespace. For anyone else the id of its first mount tells it apart. */
-static uint64_t key_of_space(pid_t pid)
+static uint64_t key_of_namespace(pid_t pid)
 {
     char text[MOST_WORD];
     struct stat status;
@@ -188,18 +188,18 @@ static uint64_t key_of_space(pid_t pid)
     return process_file(pid, "mountinfo", text, sizeof text) ? strtoull(text, NULL, 10) : 0;
 }
 
-static void add_process(pid_t pid, bool known, struct spaces *processes)
+static void add_process(pid_t pid, bool known, struct namespaces *processes)
 {
     struct process_life life;
-    const uint64_t key = key_of_space(pid);
+    const uint64_t key = key_of_namespace(pid);
     if (key && process_life(pid, &life))
         PUSH(*processes, {.key = key, .started = life.started, .pid = pid, .known = known});
 }
 
 /* One process for each mount namespace. Namespaces that are already known come first, and then the oldest. */
-static struct spaces list_spaces(const json_t *holders)
+static struct namespaces list_namespaces(const json_t *holders)
 {
-    struct spaces processes = {0}, spaces = {0};
+    struct namespaces processes = {0}, namespaces = {0};
     add_process(getpid(), true, &processes);
     for (size_t i = 0; i < json_array_size(holders); i++)
         add_process((pid_t)json_integer_value(json_at(json_array_get(holders, i), "pid")), true, &processes);
@@ -211,23 +211,23 @@ static struct spaces list_spaces(const json_t *holders)
     EACH (process, processes)
         if ((process == processes.items || process[-1].key != process->key) &&
             user_of_process(process->pid, &process->user))
-            PUSH(spaces, *process);
+            PUSH(namespaces, *process);
     free(processes.items);
-    if (spaces.count)
-        qsort(spaces.items, spaces.count, sizeof *spaces.items, by_rank);
-    return spaces;
+    if (namespaces.count)
+        qsort(namespaces.items, namespaces.count, sizeof *namespaces.items, by_rank);
+    return namespaces;
 }
 
-struct accounts {
-    struct account *items;
+struct budgets {
+    struct budget *items;
     size_t count;
 };
 
-static struct account *account_of(struct accounts accounts, uid_t uid)
+static struct budget *budget_of(struct budgets budgets, uid_t uid)
 {
-    EACH (account, accounts)
-        if (account->uid == uid)
-            return account;
+    EACH (budget, budgets)
+        if (budget->uid == uid)
+            return budget;
     return NULL;
 }
 
@@ -237,22 +237,22 @@ static int64_t equal_share(int64_t in_all, size_t users, int64_t most)
     return share < most ? share : most;
 }
 
-static struct accounts open_accounts(struct spaces spaces)
+static struct budgets share_out_budgets(struct namespaces namespaces)
 {
-    struct accounts accounts = {0};
-    EACH (space, spaces)
-        if (!account_of(accounts, space->user))
-            PUSH(accounts, {.uid = space->user});
-    EACH (account, accounts) {
-        if (account->uid == 0) {
-            account->time_us = TIME_OF_ALL_US;
-            account->lines = INT64_MAX;
+    struct budgets budgets = {0};
+    EACH (mount_ns, namespaces)
+        if (!budget_of(budgets, mount_ns->user))
+            PUSH(budgets, {.uid = mount_ns->user});
+    EACH (budget, budgets) {
+        if (budget->uid == 0) {
+            budget->time_us = TIME_OF_ALL_US;
+            budget->lines = INT64_MAX;
         } else {
-            account->time_us = equal_share(TIME_OF_ALL_US, accounts.count, MOST_TIME_OF_A_USER_US);
-            account->lines = equal_share(LINES_OF_ALL, accounts.count, MOST_LINES_OF_A_USER);
+            budget->time_us = equal_share(TIME_OF_ALL_US, budgets.count, MOST_TIME_OF_A_USER_US);
+            budget->lines = equal_share(LINES_OF_ALL, budgets.count, MOST_LINES_OF_A_USER);
         }
     }
-    return accounts;
+    return budgets;
 }
 
 struct uids mounted_add(json_t *holders, const struct host *host)
@@ -264,32 +264,32 @@ struct uids mounted_add(json_t *holders, const struct host *host)
                           .proc_folder = has_folder ? path_join(PROC_DRIVER_DIR "/gpus", gpu->address) : NULL});
     }
     view.bound = allocate(view.gpus.count, sizeof *view.bound);
-    const struct spaces spaces = list_spaces(holders);
+    const struct namespaces namespaces = list_namespaces(holders);
     const struct id_ranges ranges = id_ranges_read();
-    EACH (space, spaces)
-        space->user = user_of_id(ranges, space->user);
-    const struct accounts accounts = open_accounts(spaces);
+    EACH (mount_ns, namespaces)
+        mount_ns->user = user_of_id(ranges, mount_ns->user);
+    const struct budgets budgets = share_out_budgets(namespaces);
     json_t *devices = json_object(); /* as a set: a container may have several mount namespaces */
-    EACH (space, spaces) {
-        struct account *account = account_of(accounts, space->user);
-        if (account->time_us <= 0 || account->lines <= 0 || !read_view(space->pid, account, &view)) {
-            account->ran_out = true;
+    EACH (mount_ns, namespaces) {
+        struct budget *budget = budget_of(budgets, mount_ns->user);
+        if (budget->time_us <= 0 || budget->lines <= 0 || !read_view(mount_ns->pid, budget, &view)) {
+            budget->ran_out = true;
             continue;
         }
         if (!*view.device || json_object_get(devices, view.device))
             continue;
         json_object_set_new(devices, view.device, json_true());
-        if (!space->known) {
-            json_t *holder = describe(space, &view, user_of_container(space, &view, ranges));
-            account->lines -= 1 + (int64_t)json_array_size(json_at(holder, "gpus"));
+        if (!mount_ns->known) {
+            json_t *holder = describe(mount_ns, &view, user_of_container(mount_ns, &view, ranges));
+            budget->lines -= 1 + (int64_t)json_array_size(json_at(holder, "gpus"));
             json_array_append_new(holders, holder);
         }
         if (*view.compat)
-            note_compat(holders, space->pid, &view);
+            note_compat(holders, mount_ns->pid, &view);
     }
     struct uids left_out = {0};
-    EACH (account, accounts)
-        if (account->ran_out)
-            PUSH(left_out, account->uid);
+    EACH (budget, budgets)
+        if (budget->ran_out)
+            PUSH(left_out, budget->uid);
     return left_out;
 }

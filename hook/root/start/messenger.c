@@ -43,7 +43,7 @@ struct proc_folders {
     int own_fds; /* /proc/self/fd */
 };
 
-struct errand {
+struct delivery {
     pid_t pid;
     const char *text;
 };
@@ -154,28 +154,28 @@ static bool follow_to_command(pid_t pid, int call_fd)
     return true;
 }
 
-static bool run_errand(const void *input, struct bytes *answer, struct error *error)
+static bool deliver(const void *input, struct bytes *answer, struct error *error)
 {
-    const struct errand *errand = input;
-    const struct proc_folders proc = open_proc_folders(errand->pid);
+    const struct delivery *delivery = input;
+    const struct proc_folders proc = open_proc_folders(delivery->pid);
     const int call_fd = openat(proc.process, "syscall", O_RDONLY | O_CLOEXEC);
     if (call_fd < 0 || chdir("/") < 0 || setsid() < 0 || !set_deadline() || prctl(PR_SET_PDEATHSIG, 0) < 0)
         return fail_errno(error, "cannot outlive the hook");
-    if (ptrace(PTRACE_SEIZE, errand->pid, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) < 0 ||
-        ptrace(PTRACE_INTERRUPT, errand->pid, 0L, 0L) < 0)
-        return fail_errno(error, "cannot trace process %d", errand->pid);
+    if (ptrace(PTRACE_SEIZE, delivery->pid, 0L, (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) < 0 ||
+        ptrace(PTRACE_INTERRUPT, delivery->pid, 0L, 0L) < 0)
+        return fail_errno(error, "cannot trace process %d", delivery->pid);
     child_send(*answer); /* the hook may exit now */
 
-    if (follow_to_command(errand->pid, call_fd))
-        write_stderr(&proc, errand->text, ROOM_WAIT_MS);
-    ptrace(PTRACE_DETACH, errand->pid, 0L, 0L);
+    if (follow_to_command(delivery->pid, call_fd))
+        write_stderr(&proc, delivery->text, ROOM_WAIT_MS);
+    ptrace(PTRACE_DETACH, delivery->pid, 0L, 0L);
     return true;
 }
 
 bool messenger_write_before_command(pid_t pid, const char *text)
 {
-    const struct errand errand = {.pid = pid, .text = text};
-    const struct child_job job = {.work = run_errand, .input = &errand};
+    const struct delivery delivery = {.pid = pid, .text = text};
+    const struct child_job job = {.work = deliver, .input = &delivery};
     struct child child;
     struct bytes answer;
     struct error error;

@@ -91,6 +91,7 @@ bool register_container(pid_t pid, const struct container_handle *handle, unsign
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         const bool same_root = starts_with(name, prefix);
+        /* The pid, spread by a prime, makes each start check a different few of the other entries. */
         const bool in_passing = (i + (size_t)pid * 7919) % names.count < CHECKED_IN_PASSING;
         if (equal(name, own) || (!same_root && !in_passing))
             continue;

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/write.h"
 
@@ -32,13 +32,6 @@ struct frame {
 };
 
 static int answer_fd = -1; /* in the child */
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static bool is_kept(const struct child_job *job, int fd)
 {
@@ -105,7 +98,7 @@ static _Noreturn void serve(const struct child_job *job, int read_end)
 static bool receive(int fd, void *data, size_t size, int64_t deadline)
 {
     for (size_t done = 0; done < size;) {
-        const int64_t left = deadline - now_ms();
+        const int64_t left = deadline - (int64_t)clock_ms();
         const int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left > 0 ? (int)left : 0);
         if (ready == 0) {
             errno = ETIMEDOUT;
@@ -126,7 +119,7 @@ static bool receive(int fd, void *data, size_t size, int64_t deadline)
 
 static bool receive_answer(int fd, unsigned timeout_ms, size_t most_bytes, struct bytes *answer, struct error *error)
 {
-    const int64_t deadline = now_ms() + timeout_ms;
+    const int64_t deadline = (int64_t)clock_ms() + timeout_ms;
     struct frame frame;
     if (!receive(fd, &frame, sizeof frame, deadline))
         return fail_errno(error, "no answer");
@@ -143,7 +136,8 @@ static bool receive_answer(int fd, unsigned timeout_ms, size_t most_bytes, struc
 static int await_end(pid_t pid)
 {
     int status = 0;
-    for (const int64_t deadline = now_ms() + EXIT_WAIT_MS; waitpid(pid, &status, WNOHANG) == 0 && now_ms() < deadline;)
+    for (const int64_t deadline = (int64_t)clock_ms() + EXIT_WAIT_MS;
+         waitpid(pid, &status, WNOHANG) == 0 && (int64_t)clock_ms() < deadline;)
         usleep(EXIT_POLL_US);
     return status;
 }

@@ -90,3 +90,14 @@ bool process_user(pid_t pid, uid_t *uid)
         *uid = (uid_t)strtoul(ids, NULL, 10);
     return ids != NULL;
 }
+
+struct strings process_strings(pid_t pid, const char *file, size_t most)
+{
+    struct strings list = {0};
+    struct bytes text = {0};
+    if (!file_read(format("/proc/%d/%s", pid, file), most, &text, &(struct error){0}))
+        return list;
+    for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
+        PUSH(list, text.data + at);
+    return list;
+}

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/text.h"
+
 struct process_ids {
     pid_t *items;
     size_t count;
@@ -27,3 +29,5 @@ bool process_life(pid_t pid, struct process_life *life);
 const char *process_start_ticks(const char *pid);
 /* The real user id. */
 bool process_user(pid_t pid, uid_t *uid);
+/* The strings in its `cmdline` or `environ` file; none if that is larger than `most`. This one does keep memory. */
+struct strings process_strings(pid_t pid, const char *file, size_t most);

@@ -76,3 +76,13 @@ bool container_allows_every_device(const struct container *container)
             allows = json_is_true(json_at(rule, "allow"));
     return allows;
 }
+
+bool container_is_marked_by_cri(const struct container *container)
+{
+    return container_annotation(container, CRI_CONTAINER_TYPE) || container_annotation(container, CRIO_CONTAINER_TYPE);
+}
+
+bool container_is_marked_by_podman(const struct container *container)
+{
+    return equal(container_annotation(container, "io.container.manager"), "libpod");
+}

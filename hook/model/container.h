@@ -81,3 +81,6 @@ struct strings container_variables(const struct container *container, const char
 bool container_has_in_volume(const struct container *container, const char *path);
 /* Whether its device rules allow everything, as --privileged makes them. */
 bool container_allows_every_device(const struct container *container);
+/* Whether its annotations say that it belongs to a pod, and that Podman made it. An image can forge either. */
+bool container_is_marked_by_cri(const struct container *container);
+bool container_is_marked_by_podman(const struct container *container);

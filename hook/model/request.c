@@ -55,3 +55,8 @@ bool request_requires(const struct request *request, const char *key)
     }
     return false;
 }
+
+bool list_gives_devices(const struct word_list *list)
+{
+    return list_asks(list) && !equal_nocase(list_all_or_none(list), "none");
+}

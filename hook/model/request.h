@@ -92,6 +92,8 @@ bool list_has(const struct word_list *list, const char *word);
 bool list_asks(const struct word_list *list);
 /* The first "all" or "none" in the list, or NULL. As in NVIDIA's hook, that word overrides the rest of the list. */
 const char *list_all_or_none(const struct word_list *list);
+/* Whether it asks for at least one device, and not for the driver alone. */
+bool list_gives_devices(const struct word_list *list);
 /* Whether it asks for particular devices, and has neither "all" nor "none". */
 bool list_names_devices(const struct word_list *list);
 

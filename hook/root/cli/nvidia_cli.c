@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "model/capability.h"
+#include "model/feature.h"
 #include "root/cli/command.h"
 #include "root/request/bundle.h"
 #include "root/request/launcher.h"
@@ -14,9 +15,7 @@
 /* Each option takes the place of its variable, so that an image's own value is ignored. */
 static const struct {
     const char *option, *variable;
-} lists[] = {{"mig-config", "NVIDIA_MIG_CONFIG_DEVICES"},
-             {"mig-monitor", "NVIDIA_MIG_MONITOR_DEVICES"},
-             {"imex-channel", "NVIDIA_IMEX_CHANNELS"}};
+} lists[] = {{"mig-config", MIG_CONFIG}, {"mig-monitor", MIG_MONITOR}, {"imex-channel", IMEX_CHANNELS}};
 
 /* ctr runs us as an OCI hook, in the bundle, and passes on none of the image's requirements. Other launchers have no
  * bundle, and of their environment only our own variables count. */

@@ -165,7 +165,7 @@ static bool crun_container_has_gpu(const struct call *call)
     json_t *status = text ? json_loads(text, JSON_AS_DATA, NULL) : NULL;
     const char *pid = format("%u", json_id(json_at(status, "pid")));
     const char *started = process_start_ticks(pid);
-    return started && paths_matching(format("%s" REGISTER_SUFFIX "/*-%s-%s", user_runtime_dir(), pid, started)).count;
+    return started && paths_matching(format("%s/*-%s-%s", register_folder(), pid, started)).count;
 }
 
 /* `podman update` repeats the device rules that it knows, which lack the GPU's. runc ignores them; crun obeys. */

@@ -28,11 +28,6 @@ static bool is_other_vendor(const char *word)
     return equal_nocase(word, "amd") || equal_nocase(word, "intel") || equal_nocase(word, "software");
 }
 
-static bool list_gives_devices(const struct word_list *list)
-{
-    return list_asks(list) && !equal_nocase(list_all_or_none(list), "none");
-}
-
 static bool is_other_gpu_address(struct devices devices, const char *word)
 {
     const char *address = or_else(pci_address(word), word);

@@ -9,9 +9,8 @@
 #include "base/version.h"
 #include "model/capability.h"
 #include "model/driver_table.h"
+#include "model/feature.h"
 #include "model/places.h"
-
-#define MPS_PIPES "/tmp/nvidia-mps"
 
 /* Where drivers put their libraries. Debian splits a driver between the first folder and a subfolder of nvidia/ in it.
  * Any other place is found through the loader cache. */
@@ -292,10 +291,10 @@ void driver_sockets_find(const char *root, struct driver *driver)
     }
     /* Anyone can create this name. In a sticky /tmp, only a folder that root owns cannot be swapped after this
      * check. */
-    const char *pipes = entry_of_type(MPS_PIPES, S_IFDIR, &status);
+    const char *pipes = entry_of_type(MPS_FOLDER, S_IFDIR, &status);
     if (pipes)
         driver->mps_owner = status.st_uid;
     if (pipes && status.st_uid == 0)
         PUSH(driver->files,
-             {.kind = FILE_PIPES, .capabilities = CAN_COMPUTE, .name = MPS_PIPES, .path = pipes, .folder = true});
+             {.kind = FILE_PIPES, .capabilities = CAN_COMPUTE, .name = MPS_FOLDER, .path = pipes, .folder = true});
 }

@@ -225,15 +225,10 @@ static void ignore(struct request *request, const struct word_list *list)
         PUSH(request->ignored, *list);
 }
 
-static bool offers_devices(const struct request *request)
-{
-    return list_asks(&request->offered) && !equal_nocase(list_all_or_none(&request->offered), "none");
-}
-
 /* `--gpus all` covers every vendor's GPUs, while a pod gets exactly what its device plugin gave it. */
 static bool offer_covers_other_vendors(const struct request *request)
 {
-    if (!offers_devices(request))
+    if (!list_gives_devices(&request->offered))
         return false;
     if (strings_contain(request->settings->unprivileged_features, EXTRA_OTHER_VENDORS))
         return true;
@@ -279,7 +274,7 @@ static void read_gpus(struct request *request)
     request->own_list_grants = open || is_users(request, &own);
     if (amd.source && (is_users(request, &amd) || (open && !is_users(request, &own))))
         request->amd_devices = amd;
-    else if (offers_devices(request) && !is_users(request, &own))
+    else if (list_gives_devices(&request->offered) && !is_users(request, &own))
         request->amd_withheld = list_asks(&amd);
     else
         ignore(request, &amd);

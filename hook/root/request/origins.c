@@ -85,7 +85,7 @@ enum engine_kind engine_of(const struct container *container)
         return ENGINE_PODMAN; /* an older Podman does not run its precreate hooks in the bundle */
     if (starts_with(path_name(path_parent(bundle)), "moby"))
         return ENGINE_DOCKER;
-    if (container_annotation(container, CRI_CONTAINER_TYPE) || container_annotation(container, CRIO_CONTAINER_TYPE))
+    if (container_is_marked_by_cri(container))
         return ENGINE_KUBERNETES;
     return ENGINE_OTHER;
 }

@@ -18,8 +18,7 @@ static struct word_list own_capabilities(const struct container *container)
 static bool names_nvcc(const struct container *container)
 {
     const struct word_list list = own_capabilities(container);
-    const bool in_pod =
-        container_annotation(container, CRI_CONTAINER_TYPE) || container_annotation(container, CRIO_CONTAINER_TYPE);
+    const bool in_pod = container_is_marked_by_cri(container);
     return list_has(&list, "nvcc") && (!in_pod || equal(list.source, OWN_CAPABILITIES));
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "base/timestamp.h"
 #include "base/write.h"
 
@@ -58,12 +59,7 @@ struct runtime_call runtime_call_parse(struct strings argv)
 
 struct runtime_call runtime_call_of_process(pid_t pid)
 {
-    struct bytes line;
-    struct strings argv = {0};
-    if (file_read(format("/proc/%d/cmdline", pid), MIB, &line, &(struct error){0}))
-        for (size_t at = 0; at < line.size; at += strlen(line.data + at) + 1)
-            PUSH(argv, line.data + at);
-    return runtime_call_parse(argv);
+    return runtime_call_parse(process_strings(pid, "cmdline", MIB));
 }
 
 static const char *log_line(const struct runtime_call *call, const char *message)

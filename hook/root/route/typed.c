@@ -5,24 +5,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "root/request/bundle.h"
 #include "root/request/hook_entries.h"
 #include "root/request/origins.h"
 #include "root/request/word_list.h"
 
 #define MOST_COMMAND_LINE (2 * MIB)
-
-/* `file` is cmdline or environ. */
-static struct strings process_strings(pid_t pid, const char *file)
-{
-    struct strings list = {0};
-    struct bytes text = {0};
-    if (!file_read(format("/proc/%d/%s", pid, file), MOST_COMMAND_LINE, &text, &(struct error){0}))
-        return list;
-    for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
-        PUSH(list, text.data + at);
-    return list;
-}
 
 /* What follows the image's name is the container's command, and no option of Podman's. */
 static struct strings without_command(struct strings arguments, struct strings command)
@@ -90,7 +79,8 @@ static struct strings typed_before(const struct container *container)
 
 const char *typed_words(const struct container *container, pid_t podman)
 {
-    const struct strings arguments = without_command(process_strings(podman, "cmdline"), container->args);
+    const struct strings arguments =
+        without_command(process_strings(podman, "cmdline", MOST_COMMAND_LINE), container->args);
     if (!makes_one_container(arguments))
         return join(typed_before(container), ",");
 
@@ -103,7 +93,8 @@ const char *typed_words(const struct container *container, pid_t podman)
         /* A name alone passes Podman's own variable on, if Podman has one. */
         if (strings_contain(words, assignment))
             assignment =
-                format("%s=%s", assignment, or_else(env_value(process_strings(podman, "environ"), assignment), ""));
+                format("%s=%s", assignment,
+                       or_else(env_value(process_strings(podman, "environ", MOST_COMMAND_LINE), assignment), ""));
         EACH (name, words) {
             const char *value = after(after(assignment, *name), "=");
             const char *in_force =

@@ -140,7 +140,7 @@ static void note_folder(const char *folder, const char *whose, pid_t own, struct
 
 void usage_note_records(pid_t own, struct candidates candidates)
 {
-    const char *folder = format("%s" REGISTER_SUFFIX, user_runtime_dir());
+    const char *folder = register_folder();
     note_folder(ROOT_REGISTER, "root's", own, candidates);
     if (!equal(folder, ROOT_REGISTER))
         note_folder(folder, "your", own, candidates);

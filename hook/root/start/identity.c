@@ -47,7 +47,7 @@ json_t *identity_add(const struct container *container, json_t *object)
     EACH_IN_ARRAY (row, annotations)
         set(object, row->key, container_annotation(container, row->annotation));
     add_from_docker(container, object);
-    if (equal(container_annotation(container, "io.container.manager"), "libpod"))
+    if (container_is_marked_by_podman(container))
         add_from_podman(container, object);
     return object;
 }

@@ -22,6 +22,11 @@ static const char *own_entry;
 static bool entered;
 static int picks_lock = -1;
 
+const char *register_folder(void)
+{
+    return format("%s" REGISTER_SUFFIX, user_runtime_dir());
+}
+
 bool register_parse_name(const char *name, pid_t *pid, uint64_t *started)
 {
     const struct strings parts = split(name, "-");
@@ -55,7 +60,7 @@ static bool enter(const char *folder, const char *name)
 
 static int open_lock(const char *suffix)
 {
-    const int lock = lock_file_open(format("%s" REGISTER_SUFFIX "%s", user_runtime_dir(), suffix));
+    const int lock = lock_file_open(format("%s%s", register_folder(), suffix));
     if (lock >= 0 || user_is_host_root())
         return lock;
     /* A batch job has no session, and so no runtime directory. */
@@ -78,7 +83,7 @@ bool register_container(pid_t pid, const struct container_handle *handle, unsign
     struct stat root;
     if (fstat(handle->root_fd, &root) < 0)
         return true;
-    const char *folder = format("%s" REGISTER_SUFFIX, user_runtime_dir());
+    const char *folder = register_folder();
     const char *prefix = format("%jx.%jx-", (uintmax_t)root.st_dev, (uintmax_t)root.st_ino);
     take_turn(prefix, wait_ms);
     struct process_life life;

@@ -11,6 +11,8 @@
 /* Any user may read root's, to see which GPUs are taken. */
 #define ROOT_REGISTER "/run/gpu-hook" REGISTER_SUFFIX
 
+/* This user's register. */
+const char *register_folder(void);
 bool register_parse_name(const char *name, pid_t *pid, uint64_t *started);
 
 /* Adds the container to the register, and says whether another may be running on the same root. In doubt, the answer is

@@ -171,7 +171,7 @@ static bool is_for_admin_alone(const json_t *list)
  * Podman, which has not attached yet. */
 static bool is_too_early_to_write(const struct container *container)
 {
-    return has_terminal(container) || equal(container_annotation(container, "io.container.manager"), "libpod");
+    return has_terminal(container) || container_is_marked_by_podman(container);
 }
 
 /* From inside the container, a messenger would be left among its processes. At a restore the process is CRIU's, which

@@ -12,7 +12,8 @@ FRESH_SEED = SEED=$(or $(SEED),$(shell shuf -n 1 -i 1-32767))
 UNIT_PROGRAMS = $(patsubst tests/unit/%.c,$(1)/unit/%,$(wildcard tests/unit/*_test.c))
 SIM := $(addprefix $(BUILD)/sim/,libnvidia-ml.so.1 libdxcore.so libcuda.so.1 hide old-kernel set-process \
 	library.o program.o image driver-535.261.03 driver-550.54.14)
-TEST_SOURCES = $(shell find tests -name '*.c')
+# The stand-in kernel modules compile only against a kernel's headers.
+TEST_SOURCES = $(shell find tests -name '*.c' ! -path 'tests/vm/modules/*')
 SCRIPTS = $(shell find .ci config examples tests -type f \( -name '*.bats' -o -name '*.bash' -o -perm -u+x \))
 
 .PHONY: demo bench test test-quick test-field test-old-kernel test-real-driver test-gpu sim units sanitized-units lint typecheck

@@ -1,0 +1,6 @@
+# Debian 13's kernel for arm64.
+download() {
+    # shellcheck source=tests/vm/images.bash
+    source "$HERE/../vm/images.bash"
+    kernel_download "$1" trixie arm64
+}

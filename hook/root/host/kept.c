@@ -12,7 +12,7 @@
 #include "root/host/manifests.h"
 
 /* Whoever can write a folder on the way can have any code run in containers, and as root in the probe. In a rootless
- * engine's user namespace root has another number, so it is known as the owner of "/". */
+ * engine's user namespace root has another uid, so root is recognised as the owner of "/". */
 static bool is_roots_alone(const char *path, const char *folder, struct watch *watch)
 {
     struct stat top, status;
@@ -95,31 +95,32 @@ static bool was_altered(const char *folder, const char *kept_path, const char *h
     return !older && !files_are_equal(kept_path, host_path);
 }
 
-/* A library that differs was edited on the host. A name without a version, such as nvidia-smi, is the other way round:
- * the host's may already be the next driver's. */
-static bool may_stand_in(const char *folder, const struct driver_file *twin, const struct driver_file *file)
+/* Whether the kept file may be mounted in place of the host's. A library's name holds the driver's version, so one that
+ * differs from its copy was edited on the host, and the host's is used. A file such as nvidia-smi has no version in its
+ * name, so one that differs may already belong to the next driver. */
+static bool may_stand_in(const char *folder, const struct driver_file *kept_file, const struct driver_file *file)
 {
     struct stat own, copy;
-    if (!equal(twin->name, file->name) || !file_status(twin->path, &copy) || !copy.st_size)
+    if (!equal(kept_file->name, file->name) || !file_status(kept_file->path, &copy) || !copy.st_size)
         return false;
     if (!file_status(file->path, &own))
         return true;
     if (file->soname && (own.st_size != copy.st_size || own.st_mtime != copy.st_mtime))
         return false;
-    return !was_altered(folder, twin->path, file->path);
+    return !was_altered(folder, kept_file->path, file->path);
 }
 
-/* An upgrade can begin between a start's look at the host and its mounts. So even while the host is whole, a file is
- * mounted from the copy if that has the same one. Under SELinux the copy may have lost its label, and is only the last
- * resort. */
+/* An upgrade can begin between a start's look at the host and its mounts. So even while the host's driver is complete,
+ * a file is mounted from the kept copy if the copy has the same file. Under SELinux the copy may have lost its label,
+ * and is only the last resort. */
 static void take_same_files(const char *folder, const struct driver *kept, struct driver *driver)
 {
     if (selinux_enabled())
         return;
     EACH (file, driver->files) {
-        const struct driver_file *twin = driver_counterpart(kept, file);
-        if (twin && may_stand_in(folder, twin, file))
-            file->path = twin->path;
+        const struct driver_file *kept_file = driver_counterpart(kept, file);
+        if (kept_file && may_stand_in(folder, kept_file, file))
+            file->path = kept_file->path;
     }
 }
 

@@ -13,7 +13,7 @@
 #include "root/start/register.h"
 #include "root/start/systemd.h"
 
-/* Docker's --gpus, hooks.d, NRI and the wrapper add one. */
+/* Docker's --gpus, hooks.d, NRI and the wrapper each add a prestart entry that runs this program. */
 static bool has_prestart_entry(const struct container *container)
 {
     const json_t *hooks = json_at(container->config, "hooks.prestart");

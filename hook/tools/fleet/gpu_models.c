@@ -164,7 +164,7 @@ static const char *const idle_words[] = {
     "edition", "workstation", "nvlink",  "with", "design", "ac",       "lc",     "active",     "oem"};
 /* Endings that name another GPU of the same architecture, whose memory may differ. */
 static const char *const variant_endings[] = {"super", "ti", "xtx", "xt", "gre", "sff", "v2"};
-/* The same, but only for NVIDIA's: AMD gives a laptop's GPU the number of a GPU with another chip. */
+/* The same, but only for NVIDIA's: AMD gives a laptop GPU the number of a desktop GPU with another chip. */
 static const char *const mobile_endings[] = {"laptop", "maxq", "embedded"};
 
 struct wanted {
@@ -209,9 +209,14 @@ static struct wanted parse_name(const char *name)
     return wanted;
 }
 
+/* A fleet asks about many devices, so each row's name is parsed only once. */
 static const char *key_of(const struct gpu_model *model)
 {
-    return parse_name(model->name).key;
+    static const char *keys[COUNT(models)];
+    const char **key = &keys[model - models];
+    if (!*key)
+        *key = parse_name(model->name).key;
+    return *key;
 }
 
 /* People leave out the "RTX" of "RTX 4090". */
@@ -297,6 +302,8 @@ bool gpu_model_find(const char *name, struct gpu_model *model, struct error *err
             return true;
         }
     }
+    if (!error)
+        return false;
     return fail(error, "%s does not name one GPU that gpu-hook knows; the nearest are %s", quoted(name),
                 join(nearest_names(wanted.key), ", "));
 }

@@ -12,5 +12,6 @@ struct gpu_model {
     const char *gfx;                /* NULL for NVIDIA's */
 };
 
-/* Takes "a100", "NVIDIA A100-SXM4-80GB", "nvidia-tesla-t4" or "rtx4090". A failure lists the nearest names. */
+/* Takes "a100", "NVIDIA A100-SXM4-80GB", "nvidia-tesla-t4" or "rtx4090". A failure lists the nearest names,
+ * which is slow, so a caller that shows no error passes NULL. */
 bool gpu_model_find(const char *name, struct gpu_model *model, struct error *error);

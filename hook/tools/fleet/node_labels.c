@@ -86,7 +86,7 @@ static const char *brand_of(const char *product)
 /* The labels that come from the driver outrank what the product's name implies. */
 static bool model_of(const struct facts *facts, struct gpu_model *model)
 {
-    const bool named = facts->product && gpu_model_find(facts->product, model, &(struct error){0});
+    const bool named = facts->product && gpu_model_find(facts->product, model, NULL);
     unsigned sm;
     if (!facts->sms.count)
         return named;

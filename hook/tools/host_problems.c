@@ -52,7 +52,7 @@ void host_problems(const struct host *host, const struct settings *settings, str
                                                 "Vulkan programs on the host cannot see the NVIDIA GPUs, because the "
                                                 "driver's ICD file is missing; containers get one written for them",
                                                 "/usr/share/vulkan/icd.d/nvidia_icd.json",
-                                                "no manifest that names libGLX_nvidia.so.0",
+                                                "no ICD file that names libGLX_nvidia.so.0",
                                                 format("install the driver's Vulkan package, in version %s (Debian: "
                                                        "nvidia-vulkan-icd; Ubuntu: libnvidia-gl; Arch: nvidia-utils)",
                                                        host->driver.version)});
@@ -60,8 +60,8 @@ void host_problems(const struct host *host, const struct settings *settings, str
         findings_add(findings,
                      (struct finding){
                          "wsl-linux-driver", SEVERITY_WARNING,
-                         "a Linux NVIDIA driver is installed inside WSL2, where it hides the one that Windows lends; "
-                         "containers still get Windows's",
+                         "a Linux NVIDIA driver is installed inside WSL2, where it hides the Windows driver; "
+                         "containers still get the Windows driver",
                          "only the driver in /usr/lib/wsl/lib", host->driver.linux_driver,
                          "remove the Linux driver's packages; install toolkits without them (cuda-toolkit, not cuda)"});
     if (host->toolkits.windows.count && !host->toolkits.usable.count)

@@ -128,7 +128,7 @@ make_unwritable() {
     volume "$WORK/etc" /etc
     volume "$BUILD/sim/image/usr/lib/$TRIPLET" "/usr/lib/$TRIPLET" ro
     run ! start
-    assert_output --partial "refused: the loader could not find the driver: /etc/ld.so.cache lies in a volume"
+    assert_output --partial "refused: the container's programs could not find the driver: /etc/ld.so.cache lies in a volume"
 }
 
 @test "a volume where the driver must go fails the start and is untouched" {

@@ -86,7 +86,7 @@ load ../support/safety
     volume "$WORK/etc" /etc
     volume "$BUILD/sim/image/usr/lib/$TRIPLET" "/lib/$TRIPLET" ro
     assert_equal "$(check_json '.verdict + " " + .findings[0].id')" "refused path-blocked"
-    assert_refused path-blocked "the loader could not find the driver"
+    assert_refused path-blocked "the container's programs could not find the driver"
 }
 
 @test "whatever keeps out a node or libcuda, check and a start refuse alike, before any write" {
@@ -110,7 +110,7 @@ load ../support/safety
     volume "$WORK/empty" /etc
     volume "$WORK/libcuda" "/usr/lib/$TRIPLET/libcuda.so.1" ro
     assert_equal "$(check_json .verdict)" refused
-    assert_refused path-blocked "the loader could not find the driver"
+    assert_refused path-blocked "the container's programs could not find the driver"
 }
 
 @test "only a mount of /dev/null is the device plugin's grant, since an image can declare a volume" {

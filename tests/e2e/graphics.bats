@@ -116,7 +116,7 @@ stock_icd() {
     assert_output started
     ask VK_ICD_FILENAMES=/etc/vulkan/icd.d/nvidia_icd.json
     run -0 start
-    assert_line "  fix   add graphics to NVIDIA_DRIVER_CAPABILITIES"
+    assert_line --partial "GPU_HOOK_CAPABILITIES=graphics"
 }
 
 # xorg_add DRIVER-FOLDER GLX-FOLDER [VERSION]

@@ -54,7 +54,7 @@ assert_package() {
 @test "a package that others can write, or that is not whole, is never given, and doctor says why" {
     ask 'NVIDIA_REQUIRE_CUDA=cuda>=13.0'
     chown 4242 /usr/local/cuda-13.1
-    assert_refused require-cuda "mend the host's cuda-compat-13-1, which is not trusted, since others than root can write /usr/local/cuda-13.1;"
+    assert_refused require-cuda "repair the host's cuda-compat-13-1, which is not trusted, since users other than root can write /usr/local/cuda-13.1;"
     assert_regex "$(doctor_findings)" compat-unusable
     chown 0 /usr/local/cuda-13.1
     assert_package

@@ -56,7 +56,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
 @test "every unmet requirement is reported" {
     ask NVIDIA_VISIBLE_DEVICES=all 'NVIDIA_REQUIRE_ARCH=arch>=8.0' 'NVIDIA_REQUIRE_DRIVER=driver>=550' \
         'GPU_HOOK_REQUIRE=gpus>=4,memory>=12GiB'
-    assert_refused require-arch "arch 7.5 on GPU 1, Tesla T4" "memory 10240 MiB on GPU 0"
+    assert_refused require-arch "GPU 1, Tesla T4 (sm_75), whose arch is 7.5" "10240 MiB of memory on GPU 0"
     assert_equal "$(last_logged '[.findings[].id] | join(" ")')" "require-arch require-driver require-gpus require-memory"
     assert_equal "$(last_logged 'all(.findings[]; .need and .have and .fix)')" true
 }
@@ -132,16 +132,16 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
     configure '.annotations = {"gpu-hook.devices": "0", "gpu-hook.require": "cuda>=11", "gpu-hook.require.size": "memory>=24GB"}'
     assert_refused require-memory gpu-hook.require.size
     configure '.annotations += {"gpu-hook.require.size": "", "gpu-hook.sm": "9.0"}'
-    assert_refused sm-unsupported "is too old for it"
+    assert_refused sm-unsupported "is too old for that code"
     configure '.annotations += {"gpu-hook.sm": "8.6", "gpu-hook.capabilities": "video"}'
     run -0 start 'probe load libnvcuvid.so.1'
 }
 
 @test "GPU_HOOK_SM refuses a GPU that is too new as well as one that is too old" {
     ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_SM=sm_60 sm_70 sm_75'
-    assert_refused sm-unsupported "GeForce RTX 3080 (sm_86) is too new for it"
+    assert_refused sm-unsupported "GeForce RTX 3080 (sm_86) is too new for that code"
     ask NVIDIA_VISIBLE_DEVICES=all 'GPU_HOOK_SM=8.0;9.0+PTX'
-    assert_refused sm-unsupported "Tesla T4 (sm_75) is too old for it"
+    assert_refused sm-unsupported "Tesla T4 (sm_75) is too old for that code"
     ask NVIDIA_VISIBLE_DEVICES=0
     assert_served
 }
@@ -161,7 +161,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
 
 @test "a need that cannot be verified refuses" {
     ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_REQUIRE=cudnn>=8.5'
-    assert_refused require-cudnn "no cuDNN in the image"
+    assert_refused require-cudnn "no cuDNN"
     make_library "$ROOTFS/usr/local/lib/libcudnn.so.8.5.0" libcudnn.so.8
     assert_served
 }
@@ -178,7 +178,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
 
 @test "naming vulkan asks for graphics and checks the driver's version of it" {
     ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_REQUIRE=vulkan>=1.4'
-    assert_refused require-vulkan "vulkan 1.3"
+    assert_refused require-vulkan "Vulkan 1.3"
     ask 'GPU_HOOK_REQUIRE=vulkan=1.3'
     run -0 start 'cat /etc/vulkan/icd.d/nvidia_icd.json'
 }

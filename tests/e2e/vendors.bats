@@ -137,7 +137,7 @@ vulkan_image() {
 @test "gfx and memory are held against AMD cards, and an image can accept either vendor" {
     host_standard
     ask GPU_HOOK_DEVICES=0,amd 'GPU_HOOK_REQUIRE=gfx=gfx90a'
-    assert_refused require-gfx "gfx 1101 on AMD GPU 0x747e at 0000:03:00.0"
+    assert_refused require-gfx "AMD GPU 0x747e at 0000:03:00.0 (gfx1101)"
     ask 'GPU_HOOK_REQUIRE=sm>=80 gfx=1101'
     run -0 start
     ask 'GPU_HOOK_REQUIRE=sm>=80'

@@ -147,10 +147,10 @@ podman_gets_the_jobs_gpus() {
     gpu-hook setup podman
     podman_import
     slurm_start no
-    podman_gets_the_jobs_gpus "GPU 0, which is not its Slurm job's"
+    podman_gets_the_jobs_gpus "GPU 0, which does not belong to its Slurm job"
     become_rootless
     podman_import "${AS[@]}"
-    podman_gets_the_jobs_gpus "GPU 0, which is not its Slurm job's"
+    podman_gets_the_jobs_gpus "GPU 0, which does not belong to its Slurm job"
     job --cpus-per-task=1 podman --gpus all
     assert_success
     assert_output --partial "a job with no GPU"

@@ -5,12 +5,14 @@
 /* Groups in brackets, each term as key, operator bits and value; "!" for a malformed one. */
 static const char *shape(const char *text, bool nvidia)
 {
+    static const char *const keys[] = {"cuda", "driver", "arch", "brand",  "sm",   "gfx",
+                                       "gpus", "memory", "nvcc", "vulkan", "cudnn"};
     const struct requirement requirement = requirement_parse(text, nvidia);
     const char *result = "";
     EACH (group, requirement) {
         struct strings terms = {0};
         EACH (term, *group)
-            PUSH(terms, term->fault ? "!" : format("%s %u %s", key_name(term->key), term->accepts, term->value));
+            PUSH(terms, term->fault ? "!" : format("%s %u %s", keys[term->key], term->accepts, term->value));
         result = format("%s[%s]", result, join(terms, ","));
     }
     return result;

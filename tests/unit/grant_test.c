@@ -268,7 +268,7 @@ TEST(an_extra_takes_the_users_word_and_the_warning_says_how_to_give_it)
     assert_string_equal(nodes_of(&images), "nvidiactl nvidia-uvm nvidia1");
     assert_string_equal(nodes_of(&unknown), "nvidiactl nvidia-uvm nvidia1 nvidia0");
     assert_string_equal(start_of(&images)->judgement.findings.items->fix,
-                        "to allow it, pass it yourself: `--env NVIDIA_MOFED=enabled --env NVIDIA_IMEX_CHANNELS=3`");
+                        "set the variable yourself, with `--env NVIDIA_MOFED=enabled --env NVIDIA_IMEX_CHANNELS=3`");
     assert_true(starts_with(start_of(&unknown)->judgement.findings.items->fix, "add MOFED, IMEX to unprivileged_f"));
 }
 

@@ -67,8 +67,8 @@ struct plan plan_without_blocked(struct plan plan, const enum graft_result *resu
     const bool mesa_needs_cache = verdict->shared_libraries.count > verdict->icds.count;
     const bool needs_cache = no_links || (mesa_needs_cache && verdict->grant->software);
     const bool no_room = any_blocked(plan, results, is_required), fatal = no_room || (no_cache && needs_cache);
-    const char *effect = no_room                        ? "there is no place for the driver"
-                         : fatal                        ? "the loader could not find the driver"
+    const char *effect = no_room                        ? "the driver cannot be put into the container"
+                         : fatal                        ? "the container's programs could not find the driver"
                          : no_cache && mesa_needs_cache ? "the host's Vulkan driver cannot load"
                                                         : "part of the driver is not at its usual path";
     for (enum graft_result cause = GRAFT_IN_VOLUME; cause <= GRAFT_OBSTRUCTED; cause++)

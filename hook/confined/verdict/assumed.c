@@ -14,19 +14,22 @@ static struct finding explain_mismatch(const char *driver, const struct cuda_gpu
                                          : format("driver %s or later", first);
     return (struct finding){.id = "driver-gpu-mismatch",
                             .severity = SEVERITY_REFUSAL,
-                            .summary = format("driver %s does not drive sm_%u, which needs %s", driver, gpu->sm, range),
+                            .summary =
+                                format("driver %s does not support sm_%u, which needs %s", driver, gpu->sm, range),
                             .need = range,
                             .have = format("driver %s", driver),
-                            .fix = format("assume or install %s", range),
+                            .fix = format("give --driver another version: this GPU needs %s", range),
                             .effect = EFFECT_OPEN};
 }
 
 static void warn_unknown(struct verdict *verdict, const char *what)
 {
-    findings_add(&verdict->findings,
-                 (struct finding){"assumed-unknown", SEVERITY_WARNING,
-                                  format("%s is unknown to this gpu-hook, so it cannot say that anything runs", what),
-                                  "a driver and GPUs that it knows", what, ASSUMED_UNKNOWN_FIX, .effect = EFFECT_OPEN});
+    findings_add(
+        &verdict->findings,
+        (struct finding){
+            "assumed-unknown", SEVERITY_WARNING,
+            format("%s is newer than this release of gpu-hook, so it is not known whether the image runs", what),
+            "a driver and GPUs that gpu-hook knows", what, ASSUMED_UNKNOWN_FIX, .effect = EFFECT_OPEN});
 }
 
 void assumed_judge(const struct host *host, struct verdict *verdict)

@@ -4,7 +4,8 @@
 
 #include "confined/verdict/situation.h"
 
-#define ASSUMED_UNKNOWN_FIX "save that host with `gpu-hook info --json` and give it with --host, or upgrade gpu-hook"
+#define ASSUMED_UNKNOWN_FIX                                                                                            \
+    "run `gpu-hook info --json >host.json` on the real host and check with `--host host.json`, or upgrade gpu-hook"
 
 /* Refuses a GPU that the driver does not drive, and warns of what the tables lack. */
 void assumed_judge(const struct host *host, struct verdict *verdict);

@@ -263,8 +263,8 @@ static void warn_of_graphics(const struct situation *situation, struct verdict *
                               package->cuda_version, compat_name(package)),
             .need = "CUDA and graphics libraries of one version",
             .have = format("libcuda %s and driver %s", package->driver_version, situation->host->driver.version),
-            .fix = format("if the program does that, install a driver for CUDA %s; if it draws nothing, "
-                          "leave graphics out of NVIDIA_DRIVER_CAPABILITIES",
+            .fix = format("if the program shares memory between them, install a driver for CUDA %s; if it draws "
+                          "nothing, leave graphics out of NVIDIA_DRIVER_CAPABILITIES",
                           package->cuda_version)});
 }
 

@@ -53,7 +53,7 @@ static const char *advise_installing(const struct situation *situation, const st
 {
     EACH (installed, situation->host->driver.compats)
         if (installed->fault && equal(installed->cuda_version, package->cuda_version))
-            return format("mend the host's %s, which %s", compat_name(package), installed->fault);
+            return format("repair the host's %s, which %s", compat_name(package), installed->fault);
     const char *install = format("install NVIDIA's package %s on the host", compat_name(package));
     EACH (pattern, situation->request->settings->compat_paths)
         if (fnmatch(*pattern, package->folder, FNM_PATHNAME) == 0)

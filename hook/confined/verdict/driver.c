@@ -18,9 +18,9 @@ static struct finding none_listed(const struct host *host)
     if (host->driver.barred && !host->driver.unstarted)
         return (struct finding){"gpu-barred",
                                 SEVERITY_REFUSAL,
-                                format("this process may not open the node of any GPU: %s", host->driver.barred),
+                                format("gpu-hook may not open the device node of any GPU: %s", host->driver.barred),
                                 "read and write access to a /dev/nvidiaN",
-                                "nodes that are absent, or that their mode or a device cgroup bars",
+                                "device nodes that are absent, or closed by their mode or by a device cgroup",
                                 "give the engine, or the container or job that it runs in, access to a GPU"};
     if (host->module.open && driver_lost_firmware(&host->driver))
         return firmware_missing(host, SEVERITY_REFUSAL);
@@ -42,9 +42,8 @@ struct finding driver_fault(const struct host *host)
             "the nvidia kernel module",
             format("no /proc/driver/nvidia/version; GPUs at %s", detail),
             strstr(detail, "held by vfio-pci") || strstr(detail, "held by pci-stub")
-                ? "a GPU that vfio-pci or pci-stub holds is set aside for virtual machines: leave it so unless none "
-                  "uses "
-                  "it; for any other, install NVIDIA's driver and reboot"
+                ? "a GPU that vfio-pci or pci-stub holds is set aside for virtual machines, so leave it alone while "
+                  "one uses it; for any other GPU, install NVIDIA's driver and reboot"
             : strstr(detail, "held by")
                 ? "install NVIDIA's driver, blacklist the driver that holds the GPU, and reboot"
                 : "install NVIDIA's driver and run `modprobe nvidia`; under Secure Boot the module must be signed"};
@@ -54,7 +53,7 @@ struct finding driver_fault(const struct host *host)
             SEVERITY_REFUSAL,
             format("kernel module %s is loaded, but its libraries are not installed", version),
             format("libnvidia-ml.so.%s", version),
-            format("none in %s, or in the loader cache", detail),
+            format("no such file in %s, or in the loader cache", detail),
             format("install the user-space packages of driver %s, or set driver_root in " SETTINGS_PATH, version)};
     case DRIVER_MISMATCH:
         return (struct finding){
@@ -78,7 +77,7 @@ struct finding driver_fault(const struct host *host)
         return (struct finding){"wsl-failed",
                                 SEVERITY_REFUSAL,
                                 format("WSL2 offers no NVIDIA GPU: %s", detail),
-                                "an NVIDIA adapter through " NODE_DXG,
+                                "an NVIDIA GPU that Windows shares through " NODE_DXG,
                                 detail,
                                 "install NVIDIA's current Windows driver (and none inside Linux), then run `wsl "
                                 "--update` and `wsl --shutdown` in Windows"};
@@ -94,7 +93,7 @@ struct finding driver_fault(const struct host *host)
         "this host has no NVIDIA GPU",
         "an NVIDIA GPU",
         host->driver.version ? format("driver %s, which lists no GPU", version)
-                             : "none on the PCI bus, and no nvidia kernel module",
+                             : "no NVIDIA device on the PCI bus, and no nvidia kernel module",
         "run on a host with a GPU (an engine in a virtual machine, such as Docker Desktop for Linux, "
         "cannot see the host's), or set NVIDIA_VISIBLE_DEVICES=void to start without one"};
 }
@@ -165,7 +164,7 @@ static struct finding no_isolation(const struct situation *situation, const stru
         "WSL2 cannot isolate GPUs, so the container would see all of them",
         format("%zu of %zu GPUs", verdict->gpus.count, devices_nvidia_gpus(situation->host->devices).count),
         "one device, " NODE_DXG ", for every GPU",
-        "ask for all, and choose with CUDA_VISIBLE_DEVICES, which a program can override"};
+        "ask for all GPUs, and choose among them with CUDA_VISIBLE_DEVICES, which a program can override"};
 }
 
 /* With only some of a host's GPUs visible, the encoder of these branches starts on one of them alone. The source is

@@ -18,17 +18,21 @@ static const struct {
     const char *id;
     const char *fix;
 } by_key[] = {
-    [KEY_CUDA] = {"require-cuda", "install a driver whose CUDA version meets it, or correct the requirement"},
-    [KEY_DRIVER] = {"require-driver", "install a driver that meets it, or use an image made for this one"},
-    [KEY_ARCH] = {"require-arch", "select a GPU that meets it, or use an image made for this one"},
-    [KEY_BRAND] = {"require-brand", "select a GPU that meets it, or use an image made for this one"},
-    [KEY_SM] = {"require-sm", "select a GPU that meets it, or use an image made for this one"},
+    [KEY_CUDA] = {"require-cuda",
+                  "install a driver whose CUDA version meets the requirement, or correct the requirement"},
+    [KEY_DRIVER] = {"require-driver",
+                    "install a driver that meets the requirement, or use an image made for this driver"},
+    [KEY_ARCH] = {"require-arch", "select a GPU that meets the requirement, or use an image made for this GPU"},
+    [KEY_BRAND] = {"require-brand", "select a GPU that meets the requirement, or use an image made for this GPU"},
+    [KEY_SM] = {"require-sm", "select a GPU that meets the requirement, or use an image made for this GPU"},
     [KEY_GFX] = {"require-gfx", "select an AMD GPU of that target"},
-    [KEY_GPUS] = {"require-gpus", "grant the container that many GPUs; `gpu-hook info` lists the host's"},
-    [KEY_MEMORY] = {"require-memory", "select a GPU that meets it; a card reports a little less than its nominal size"},
+    [KEY_GPUS] = {"require-gpus", "give the container that many GPUs; `gpu-hook info` lists the host's"},
+    [KEY_MEMORY] = {"require-memory",
+                    "select a GPU that meets the requirement; a GPU reports a little less than its nominal size"},
     [KEY_NVCC] = {"require-nvcc",
                   "install such a CUDA toolkit on the host, or add its folder to toolkit_paths in " SETTINGS_PATH},
-    [KEY_VULKAN] = {"require-vulkan", "install the driver's graphics libraries, in a version that has that Vulkan"},
+    [KEY_VULKAN] = {"require-vulkan",
+                    "install the driver's graphics libraries, in a release that supports that Vulkan version"},
     [KEY_CUDNN] = {"require-cudnn", "install such a cuDNN in the image, where the loader finds it"},
 };
 
@@ -61,16 +65,33 @@ static const char *what_is_there(const struct shortfall *shortfall)
         return format("%s of the host's %zu GPUs", value,
                       devices_nvidia_gpus(host->devices).count + devices_other_gpus(host->devices).count);
     case KEY_CUDNN:
-        return value ? format("cuDNN %s in the image", value) : "no cuDNN in the image";
+        return value ? format("cuDNN %s", value) : "no cuDNN";
     case KEY_NVCC:
         if (subject->verdict->toolkit)
             return format("nvcc %s", toolkit_versions(host));
         return value ? format("the image's own nvcc %s", value) : "no nvcc";
-    default:
+    case KEY_VULKAN:
         if (!value)
-            return format("no known %s on %s", key_name(key), gpu_phrase(shortfall));
-        return format("%s %s%s on %s", key_name(key), value, key == KEY_MEMORY ? " MiB" : "", gpu_phrase(shortfall));
+            return format("no Vulkan driver for %s", gpu_phrase(shortfall));
+        return format("Vulkan %s on %s", value, gpu_phrase(shortfall));
+    case KEY_MEMORY:
+        return format("%s of memory on %s", value ? format("%s MiB", value) : "an unknown amount",
+                      gpu_phrase(shortfall));
+    case KEY_DRIVER:
+        return value ? format("driver %s", value) : "no NVIDIA driver";
+    case KEY_BRAND:
+        if (value)
+            return format("%s, whose brand is %s", gpu_phrase(shortfall), value);
+        return subject->device ? format("%s, whose brand is not known", gpu_phrase(shortfall)) : "no GPU";
+    case KEY_ARCH:
+        if (value)
+            return format("%s, whose arch is %s", gpu_phrase(shortfall), value);
+        break;
+    case KEY_SM:
+    case KEY_GFX:
+        break;
     }
+    return subject->device ? gpu_phrase(shortfall) : "no GPU";
 }
 
 /* The override is often misspelt, or given a word that NVIDIA's hook reads as false. */
@@ -185,7 +206,7 @@ struct finding explain_shortfall(const struct shortfall *shortfall)
         .need = format("%s (%s)", term->text, shortfall->declared->source),
         .have = what_is_there(shortfall),
         .fix = by_key[term->key].fix};
-    finding.summary = format("the image needs %s, but has %s", term->text, finding.have);
+    finding.summary = format("the image needs %s, but the container has %s", term->text, finding.have);
     if (term->key <= KEY_SM && !subject_has_cuda(shortfall->subject))
         finding.fix = advise_without_cuda(shortfall->subject->situation->request);
     else if (term->key == KEY_CUDA && (term->accepts & GREATER) && !(term->accepts & LESS))
@@ -198,7 +219,8 @@ struct finding explain_shortfall(const struct shortfall *shortfall)
                 ? "under WSL2, Vulkan is Mesa's Dozen: use a newer Mesa if one has that version, or run on Linux"
                 : DOZEN_FIX;
     else if (term->key == KEY_NVCC && shortfall->subject->situation->image->toolchain.nvcc_version)
-        finding.fix = "use an image with such an nvcc, or with none: the host's is never mounted over the image's";
+        finding.fix = "use an image whose nvcc meets the requirement, or an image without nvcc: the host's toolkit "
+                      "never replaces the image's";
     if (finding.severity == SEVERITY_REFUSAL)
         finding.fix = format("%s%s", finding.fix, override_slip(shortfall->subject->situation->request, override));
     return finding;

@@ -19,11 +19,6 @@ static const struct {
 } operators[] = {{"=", SAME},         {"!=", LESS | GREATER}, {"<", LESS},
                  {"<=", LESS | SAME}, {">", GREATER},         {">=", GREATER | SAME}};
 
-const char *key_name(enum require_key key)
-{
-    return key_names[key];
-}
-
 static const char *memory_in_mib(const char *text)
 {
     static const struct {

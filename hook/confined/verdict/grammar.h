@@ -43,6 +43,5 @@ struct requirement {
 };
 
 struct requirement requirement_parse(const char *text, bool nvidia_grammar);
-const char *key_name(enum require_key key);
 /* `actual` has the form of the term's value. NULL meets nothing. */
 bool term_accepts(const struct term *term, const char *actual);

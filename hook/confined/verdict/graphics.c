@@ -1,5 +1,6 @@
 #include "confined/verdict/graphics.h"
 
+#include "confined/verdict/capability_advice.h"
 #include "confined/verdict/vulkan.h"
 #include "confined/verdict/wsl.h"
 #include "model/capability.h"
@@ -54,16 +55,13 @@ static bool lacks_capabilities(const struct judged_use *at, unsigned needed)
     const unsigned granted = at->verdict->grant->capabilities, lacking = needed & ~granted;
     if (!lacking)
         return false;
-    const char *names = join(capability_names(lacking), ","), *more = join(request->extra_capabilities.words, ",");
-    const char *fix = format("add `--env GPU_HOOK_CAPABILITIES=%s%s%s`", more, *more ? "," : "", names);
-    if (lacking & ~request->settings->allowed_capabilities)
-        fix = format("add %s to allowed_capabilities in " SETTINGS_PATH ", and then %s", names, fix);
+    const char *names = join(capability_names(lacking), ",");
     report(at, (struct finding){.id = "capability-not-granted",
                                 .summary = format("%s uses %s, which will not find the GPU without the capability %s",
                                                   at->use->sign, api_names[at->use->api], names),
-                                .need = names,
-                                .have = join(capability_names(granted), ", "),
-                                .fix = fix});
+                                .need = format("the capability %s", names),
+                                .have = capabilities_phrase(granted),
+                                .fix = advise_capabilities(request, lacking)});
     return true;
 }
 
@@ -89,7 +87,7 @@ static void report_lack(const struct judged_use *at, const char *file, const cha
                                 .summary = format("%s uses %s, which cannot reach the GPU because the image lacks %s",
                                                   at->use->sign, api_names[at->use->api], file),
                                 .need = file,
-                                .have = "no such file where it is looked for",
+                                .have = "no such file in the folders that the loader searches",
                                 .fix = fix});
 }
 
@@ -108,7 +106,7 @@ static void judge_on_wsl(const struct judged_use *at)
         return;
     const bool on_host = host_has_vulkan(host, VENDOR_NVIDIA);
     if (!(on_host && lacks_capabilities(at, CAN_GRAPHICS)))
-        report(at, wsl_no_dozen(on_host ? "the host's cannot load in this image" : "the host has none"));
+        report(at, wsl_no_dozen(on_host ? "the host's driver cannot load in this image" : "the host has none either"));
 }
 
 static void judge_on_linux(const struct judged_use *at)

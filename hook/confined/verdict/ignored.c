@@ -18,13 +18,13 @@ static const char *assignment(const struct request *request, const char *name)
 static const char *why_ignored(const struct request *request, bool is_images)
 {
     if (request->trust == TRUST_NONE && request->settings->unprivileged_requests == CHOICE_NO)
-        return "unprivileged_requests is off in " SETTINGS_PATH;
+        return "only a variable, which does not count because unprivileged_requests is off in " SETTINGS_PATH;
     if (request->trust == TRUST_NONE)
-        return format("under the %s strategy, only the device plugin gives a pod devices",
+        return format("only a variable, and under the %s strategy only the device plugin gives a pod devices",
                       strategy_name(request->origins.strategy));
     if (is_images)
-        return "the image sets that, and an image cannot give itself a device";
-    return "the image may have set that, and an image cannot give itself a device";
+        return "a variable that the image sets, and an image cannot give itself a device";
+    return "a variable that the image may have set, and an image cannot give itself a device";
 }
 
 static const char *fix_for_gpus(const struct request *request, const struct word_list *list)
@@ -76,7 +76,8 @@ static struct finding lone_nvcc(const struct request *request, const struct word
     };
     return (struct finding){.id = "request-ignored",
                             .summary = "the container starts without nvcc, because it asks for no GPU",
-                            .need = format("a GPU, or the driver alone, beside %s", assignment(request, list->source)),
+                            .need = format("a request for a GPU, or for the driver alone, together with %s",
+                                           assignment(request, list->source)),
                             .have = "no request for either",
                             .fix = fixes[request->origins.engine]};
 }
@@ -88,11 +89,12 @@ static struct finding lone_pick(const struct request *request)
         [ENGINE_DOCKER] = "add `--device nvidia.com/gpu=" ANY_GPU "`",
         [ENGINE_PODMAN] = "add `--device nvidia.com/gpu=" ANY_GPU "`",
         [ENGINE_PODMAN_BUILD] = "add `--device nvidia.com/gpu=all` to Podman's command",
-        [ENGINE_KUBERNETES] = "remove it, and set a limit for nvidia.com/gpu in the container's resources",
+        [ENGINE_KUBERNETES] = "unset GPU_HOOK_PICK, and set a limit for nvidia.com/gpu in the container's resources",
     };
     return (struct finding){.id = "request-ignored",
-                            .summary = "the container starts without a GPU, because it is granted none to pick from",
-                            .need = format("a request for GPUs beside %s", assignment(request, PICK_VARIABLE)),
+                            .summary = "the container starts without a GPU, because GPU_HOOK_PICK chooses among the "
+                                       "GPUs that it asks for, and it asks for none",
+                            .need = format("a request for GPUs together with %s", assignment(request, PICK_VARIABLE)),
                             .have = "no such request",
                             .fix = fixes[request->origins.engine]};
 }
@@ -111,12 +113,12 @@ struct finding lists_ignored(const struct request *request)
         PUSH(names, list->source);
         PUSH(assignments, assignment(request, list->source));
     }
-    return (struct finding){.id = "request-ignored",
-                            .summary =
-                                format("the container starts without the GPUs named in %s", join(names, " and ")),
-                            .need = format("a grant from a person for %s", join(assignments, " and ")),
-                            .have = format("none: %s", why_ignored(request, false)),
-                            .fix = fix_for_gpus(request, first)};
+    return (struct finding){
+        .id = "request-ignored",
+        .summary = format("the container starts without the GPUs named in %s", join(names, " and ")),
+        .need = format("a request that comes from the user or the admin, for %s", join(assignments, " and ")),
+        .have = why_ignored(request, false),
+        .fix = fix_for_gpus(request, first)};
 }
 
 static bool all_from_image(const struct request *request, struct extras extras)
@@ -138,7 +140,7 @@ const char *fix_for_extras(const struct request *request, struct extras extras)
             strings_add_once(&names, extra->name);
     }
     if (request->trust != TRUST_NONE && all_from_image(request, extras))
-        return format("to allow it, pass it yourself: `%s`", join(options, " "));
+        return format("set the variable yourself, with `%s`", join(options, " "));
     if (!names.count)
         return "get a GPU from the engine: unprivileged_features applies only to containers that have one";
     return format("add %s to unprivileged_features in " SETTINGS_PATH ", which allows it to every container that has "
@@ -153,10 +155,10 @@ struct finding extras_withheld(const struct request *request, struct extras extr
         PUSH(names, extra->variable);
         PUSH(assignments, assignment(request, extra->variable));
     }
-    return (struct finding){.id = "request-ignored",
-                            .summary =
-                                format("the container starts without the extra devices named in %s", join(names, ", ")),
-                            .need = format("a grant from a person for %s", join(assignments, ", ")),
-                            .have = format("none: %s", why_ignored(request, all_from_image(request, extras))),
-                            .fix = fix_for_extras(request, extras)};
+    return (struct finding){
+        .id = "request-ignored",
+        .summary = format("the container starts without the extra devices named in %s", join(names, ", ")),
+        .need = format("a request that comes from the user or the admin, for %s", join(assignments, ", ")),
+        .have = why_ignored(request, all_from_image(request, extras)),
+        .fix = fix_for_extras(request, extras)};
 }

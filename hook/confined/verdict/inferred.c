@@ -101,9 +101,10 @@ void inferred_judge(const struct situation *situation, struct verdict *verdict)
 {
     const char *source, *word = own_word(situation->request, &source);
     if (word && !parse_inspect_policy(word, &(enum policy){0}))
-        findings_add(&verdict->findings,
-                     (struct finding){"bad-inspect", SEVERITY_WARNING, format("%s has an unknown value", source),
-                                      "warn, enforce or off", quoted(word), "correct or remove it"});
+        findings_add(&verdict->findings, (struct finding){"bad-inspect", SEVERITY_WARNING,
+                                                          format("%s has the unknown value %s", source, quoted(word)),
+                                                          "warn, enforce or off", quoted(word),
+                                                          "set it to warn, enforce or off, or unset it"});
     assumed_judge(situation->host, verdict);
     verdict->waivers.patterns = situation->request->container->scan.waived;
     if (situation->inspection && verdict->grant->devices.count)

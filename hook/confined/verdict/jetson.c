@@ -11,7 +11,7 @@ struct finding jetson_fault(const struct host *host)
         "jetson-failed",
         SEVERITY_REFUSAL,
         format("this Jetson's GPU cannot be used: %s", detail),
-        "the lists of Jetson Linux, and a libcuda that starts",
+        "Jetson Linux's CSV lists of driver files, and a libcuda that starts",
         detail,
         strstr(detail, "lists libcuda")
             ? "reinstall nvidia-l4t-cuda, and the Jetson Linux package that owns that folder"
@@ -32,7 +32,7 @@ struct finding jetson_advise(const struct shortfall *shortfall, struct finding f
         finding.fix = format("use an image made for JetPack: here the driver's version is that of Jetson Linux, %s",
                              host->driver.version);
     else if (term->key == KEY_CUDA || term->key == KEY_VULKAN)
-        finding.fix =
-            "use an image made for this JetPack, or change to a JetPack that meets it, if this Jetson has one";
+        finding.fix = "use an image made for this JetPack, or change to a JetPack that meets the requirement, if this "
+                      "Jetson has one";
     return finding;
 }

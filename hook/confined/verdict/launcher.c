@@ -17,7 +17,8 @@ static void judge_device_rules(const struct container *container, const struct g
                        by_cdi ? "NVIDIA's CDI spec runs gpu-hook inside the container"
                               : "LXC sets a privileged container's device rules after its hooks have run",
                        barred.items[0]),
-                join(barred, ", "), by_cdi ? "only the nodes of the CDI spec" : "a container with no lxc.idmap",
+                join(barred, ", "),
+                by_cdi ? "only the device nodes that the CDI spec lists" : "a container with no lxc.idmap",
                 by_cdi
                     ? "run the container under the gpu-hook runtime (--runtime gpu-hook, or runtimeClassName: gpu-hook)"
                     : "make the container unprivileged, or start it without a GPU: lxc.environment = "
@@ -32,10 +33,11 @@ void launcher_judge(const struct situation *situation, struct verdict *verdict)
     if (undone.count)
         findings_add(
             &verdict->findings,
-            (struct finding){"cdi-hook-skipped", SEVERITY_WARNING,
-                             format("the container starts without part of its CDI spec: gpu-hook does not do %s",
-                                    quoted(undone.items[0])),
-                             join(undone, "; "), "gpu-hook under the name nvidia-cdi-hook or nvidia-ctk",
-                             "if the container needs it, use the spec that `gpu-hook cdi` prints, or point the spec at "
-                             "NVIDIA's own nvidia-cdi-hook"});
+            (struct finding){
+                "cdi-hook-skipped", SEVERITY_WARNING,
+                format("the container starts without part of its CDI spec: gpu-hook does not implement the hook %s",
+                       quoted(undone.items[0])),
+                join(undone, "; "), "gpu-hook installed in place of nvidia-cdi-hook or nvidia-ctk",
+                "if the container needs that hook, use the spec that `gpu-hook cdi` prints, or point the spec at "
+                "NVIDIA's own nvidia-cdi-hook"});
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "confined/verdict/capability_advice.h"
 #include "model/capability.h"
 #include "model/driver_table.h"
 
@@ -99,7 +100,7 @@ static bool leads_to_driver(const struct situation *situation, const struct verd
     return exists(situation, named) || is_searched(named->path, named->kind);
 }
 
-static struct finding hidden(const struct named_manifest *named, bool graphics)
+static struct finding hidden(const struct request *request, const struct named_manifest *named, bool graphics)
 {
     const char *loader = named->kind == MANIFEST_VULKAN_ICD ? "Vulkan" : "EGL";
     return (struct finding){
@@ -110,7 +111,7 @@ static struct finding hidden(const struct named_manifest *named, bool graphics)
         format("%s (%s)", quoted(named->path), named->variable),
         graphics ? "no such driver" : "no graphics libraries",
         graphics ? format("unset %s: the loader finds the container's drivers by itself", named->variable)
-                 : "add graphics to NVIDIA_DRIVER_CAPABILITIES"};
+                 : advise_capabilities(request, CAN_GRAPHICS)};
 }
 
 void manifests_judge(const struct situation *situation, struct verdict *verdict)
@@ -122,7 +123,7 @@ void manifests_judge(const struct situation *situation, struct verdict *verdict)
         EACH (other, situation->image->named_manifests)
             fine = fine || (equal(other->variable, named->variable) && leads_to_driver(situation, verdict, other));
         if (!fine) {
-            findings_add(&verdict->findings, hidden(named, graphics));
+            findings_add(&verdict->findings, hidden(situation->request, named, graphics));
             return;
         }
     }

@@ -41,7 +41,7 @@ static struct finding not_roots(uid_t owner)
         .id = "mps-other-user",
         .summary = format("the container starts without MPS, because user %u and not root owns " MPS_FOLDER, owner),
         .need = "an MPS daemon that root has started",
-        .have = format("a folder that user %u could swap for any other", owner),
+        .have = format("a folder that user %u could replace with a link to any other", owner),
         .fix = format("stop that daemon, remove the folder and run `nvidia-cuda-mps-control -d` as root; or start the "
                       "container with `--user %u --ipc=host --volume " MPS_FOLDER ":" MPS_FOLDER "`",
                       owner)};
@@ -68,8 +68,8 @@ static struct finding private_ipc(void)
         .summary = "under MPS, CUDA fails with error 805 or crashes, because the container does not share the host's "
                    "/dev/shm",
         .need = "the host's IPC namespace and /dev/shm",
-        .have = "the container's own",
-        .fix = "start it with `--ipc=host` or, in Kubernetes, set `hostIPC: true`",
+        .have = "an IPC namespace and /dev/shm of the container's own",
+        .fix = "start the container with `--ipc=host` or, in Kubernetes, set `hostIPC: true`",
         .effect = EFFECT_OPEN};
 }
 

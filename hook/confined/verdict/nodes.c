@@ -13,11 +13,12 @@ enum {
 static void need_node(const struct host *host, const char *path, const char *command, struct findings *findings)
 {
     if (!nodes_at(host->nodes, path))
-        findings_add(findings, (struct finding){
-                                   "node-missing", SEVERITY_REFUSAL, format("the host has no usable %s", path), path,
-                                   "no such node, or one with numbers that the kernel does not use now",
-                                   format("run `%s` as root; a rootful start does so itself unless load_modules is off",
-                                          command)});
+        findings_add(findings,
+                     (struct finding){"node-missing", SEVERITY_REFUSAL, format("the host has no usable %s", path), path,
+                                      "no such device node, or one with out-of-date device numbers",
+                                      format("run `%s` as root; gpu-hook does so itself when it runs as root, unless "
+                                             "the setting load_modules is off",
+                                             command)});
 }
 
 static void need_jetson_node(const struct host *host, struct findings *findings)
@@ -28,7 +29,7 @@ static void need_jetson_node(const struct host *host, struct findings *findings)
             return;
     }
     findings_add(findings, (struct finding){"node-missing", SEVERITY_REFUSAL,
-                                            "none of the nodes that this Jetson lists for its GPU exists",
+                                            "none of the device nodes that this Jetson lists for its GPU exists",
                                             "/dev/nvhost-gpu, /dev/nvgpu or /dev/nvidia0", "no such node",
                                             "look in dmesg for the GPU's module, and in devices.csv for its nodes"});
 }
@@ -70,9 +71,11 @@ static void judge_rootless(const struct grant *grant, struct findings *findings)
         findings_add(findings,
                      (struct finding){
                          "node-restricted", SEVERITY_WARNING,
-                         format("only its group may open %s, and a rootless container may not be in it", node->path),
-                         format("read and write access to %s", node->path), "a node closed to other users",
-                         "join the node's group on the host, and run with --group-add keep-groups"});
+                         format("only members of one group may open %s, and a rootless container may lack that group",
+                                node->path),
+                         format("read and write access to %s", node->path),
+                         "a device node that is closed to other users",
+                         "join the node's group on the host, and run with `--group-add keep-groups`"});
         return;
     }
 }
@@ -131,7 +134,7 @@ static void judge_engines_nodes(const struct request *request, const struct gran
                 .summary = format("user %u may not open %s, which the engine has added with the host's group and mode",
                                   container->user.uid, closed.items[0]),
                 .need = format("read and write access to %s", join(closed, ", ")),
-                .have = "a node that is closed to this user and its groups",
+                .have = "a device node that is closed to this user and its groups",
                 .fix = options.count
                            ? format("start the container with `%s` (in a pod, supplementalGroups)", join(options, " "))
                            : "run the container as root, or let the node's group open it on the host"});
@@ -156,7 +159,7 @@ static void judge_volume_of_nodes(const struct container *container, const struc
                                                         "host's group and mode",
                                                         container->user.uid, node->path),
                                       .need = format("read and write access to %s", node->path),
-                                      .have = "a node that is closed to other users",
+                                      .have = "a device node that is closed to other users",
                                       .fix = "remove the volume of /dev/dri: the container then gets a node that any "
                                              "user may open"});
         return;
@@ -171,7 +174,7 @@ static void judge_pinned_rules(const struct request *request, const struct grant
         "run the container under the gpu-hook runtime (--runtime gpu-hook, or runtimeClassName: gpu-hook)";
     if (request->pick.count && request->origins.engine != ENGINE_KUBERNETES)
         fix =
-            "run the container under runc (--runtime runc), since a GPU is picked only after crun has fixed the rules";
+            "run the container under runc (--runtime runc), since a GPU is picked only after crun has locked the rules";
     struct strings barred = {0};
     enum severity severity = SEVERITY_WARNING;
     EACH (node, grant->nodes) {
@@ -183,13 +186,13 @@ static void judge_pinned_rules(const struct request *request, const struct grant
             severity = SEVERITY_REFUSAL;
     }
     if (barred.count)
-        findings_add(
-            findings,
-            (struct finding){"devices-pinned", severity,
-                             format("crun has fixed the container's device rules in systemd, so a hook cannot allow %s",
-                                    barred.items[0]),
-                             join(barred, ", "), "a BPFProgram in the container's scope, made from a spec without them",
-                             fix});
+        findings_add(findings,
+                     (struct finding){
+                         "devices-pinned", severity,
+                         format("crun has locked the container's device rules in systemd, so a hook cannot allow %s",
+                                barred.items[0]),
+                         join(barred, ", "),
+                         "a BPFProgram on the container's systemd scope that does not allow those devices", fix});
 }
 
 void nodes_judge_access(const struct situation *situation, struct verdict *verdict)

@@ -191,7 +191,7 @@ static void judge_gcc(const struct image *image, const char *nvcc, struct findin
     if (!image->toolchain.gcc_version)
         findings_add(findings, (struct finding){"nvcc-no-gcc", SEVERITY_WARNING,
                                                 "nvcc cannot compile here, because the image has no gcc and g++",
-                                                "gcc and g++ on the container's PATH", "one or both missing",
+                                                "gcc and g++ on the container's PATH", "no gcc, or no g++",
                                                 "install g++ in the image"});
     else if (gcc_too_new(release, image))
         findings_add(findings,
@@ -226,13 +226,14 @@ static void judge_glibc(const struct image *image, const char *nvcc, const char 
 
 struct finding windows_toolkit_only(const struct host *host, enum severity severity)
 {
-    return (struct finding){"nvcc-windows",
-                            severity,
-                            "the only CUDA toolkit here is Windows's, whose nvcc.exe cannot compile for Linux",
-                            "a Linux CUDA toolkit",
-                            join(host->toolkits.windows, ", "),
-                            "install the toolkit inside WSL2 (the cuda-toolkit package, which brings no driver), and "
-                            "do not point CUDA_HOME at /mnt/c"};
+    return (struct finding){
+        "nvcc-windows",
+        severity,
+        "the only CUDA toolkit here is the one for Windows, whose nvcc.exe cannot compile for Linux",
+        "a Linux CUDA toolkit",
+        join(host->toolkits.windows, ", "),
+        "install the toolkit inside WSL2 (the cuda-toolkit package, which brings no driver), and "
+        "do not point CUDA_HOME at /mnt/c"};
 }
 
 void nvcc_choose(const struct situation *situation, struct verdict *verdict)
@@ -266,7 +267,7 @@ void nvcc_choose(const struct situation *situation, struct verdict *verdict)
                          "nvcc-missing", SEVERITY_REFUSAL,
                          "the container asks for nvcc, but the host has no CUDA toolkit",
                          "a folder with bin/nvcc, nvvm, and the CUDA headers and run-time library",
-                         format("none in %s", join(situation->request->settings->toolkit_paths, ", ")),
+                         format("no such folder among %s", join(situation->request->settings->toolkit_paths, ", ")),
                          "install a CUDA toolkit on the host, or add its folder to toolkit_paths in " SETTINGS_PATH});
     }
 }

@@ -59,6 +59,6 @@ struct strings outcome_open_reasons(struct obligations obligations)
         if (!one->excuse && one->ruling.state == STATE_OPEN)
             strings_add_once(&reasons, one->ruling.reason);
     if (worst_state(obligations) < STATE_OPEN && !own_use_is_proved(obligations))
-        PUSH(reasons, "the command's own use of a GPU: it is not seen to load any kernels");
+        PUSH(reasons, "how the command uses a GPU, since no kernels were found in what it loads");
     return reasons;
 }

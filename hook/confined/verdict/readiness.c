@@ -20,29 +20,29 @@ const char *reload_advice(const char *installed)
 static struct finding served_from_copy(const struct driver *driver)
 {
     if (driver->installed)
-        return (struct finding){
-            "reboot-pending",
-            SEVERITY_WARNING,
-            format(
-                "a reboot is pending: driver %s is installed, and containers get the kept copy of %s, which is loaded",
-                driver->installed, driver->version),
-            format("kernel module %s", driver->installed),
-            format("kernel module %s", driver->version),
-            reload_advice(driver->installed)};
+        return (struct finding){"reboot-pending",
+                                SEVERITY_WARNING,
+                                format("a reboot is pending: driver %s is installed, but %s is still loaded, so "
+                                       "containers get gpu-hook's copy of the loaded driver",
+                                       driver->installed, driver->version),
+                                format("kernel module %s", driver->installed),
+                                format("kernel module %s", driver->version),
+                                reload_advice(driver->installed)};
     struct strings names = {0};
     EACH (file, driver->vanished)
         if (names.count < MOST_NAMED)
             PUSH(names, file->name);
     if (driver->vanished.count > MOST_NAMED)
         PUSH(names, format("and %zu more", driver->vanished.count - MOST_NAMED));
-    return (struct finding){
-        "driver-kept",
-        SEVERITY_WARNING,
-        format("the host's files of driver %s are not whole, so containers get the kept copy", driver->version),
-        format("all of driver %s", driver->version),
-        names.count ? format("no %s", join(names, ", ")) : "the Vulkan manifest of another version",
-        "finish or repair the driver's installation before the next reboot; if this was meant, run `gpu-hook keep "
-        "--replace` as root"};
+    return (struct finding){"driver-kept",
+                            SEVERITY_WARNING,
+                            format("some of the host's files of driver %s are missing or changed, so containers get "
+                                   "gpu-hook's copy of that driver",
+                                   driver->version),
+                            format("all of driver %s", driver->version),
+                            names.count ? format("no %s", join(names, ", ")) : "the Vulkan manifest of another version",
+                            "finish or repair the driver's installation before the next reboot; if the files were "
+                            "removed on purpose, run `gpu-hook keep --replace` as root"};
 }
 
 /* The open module shuts a GPU down when its last user closes it, and asks the kernel for the firmware file again at the
@@ -54,13 +54,13 @@ struct finding firmware_missing(const struct host *host, enum severity severity)
         "firmware-missing",
         severity,
         format(severity == SEVERITY_REFUSAL
-                   ? "a GPU does not start, and the firmware that driver %s loads into it has left the host"
-                   : "the firmware of driver %s has left the host, so a GPU that falls idle without persistence mode "
-                     "cannot start again",
+                   ? "a GPU does not start, and the firmware that driver %s loads into it is no longer on the host"
+                   : "the firmware of driver %s is no longer on the host, so a GPU that falls idle without persistence "
+                     "mode cannot start again",
                version),
         format(FIRMWARE_DIR "/%s on the host", version),
         "no firmware there",
-        host->driver.kept ? format("put it back, as root: `mkdir -p " FIRMWARE_DIR " && cp -rn " KEPT_DIR
+        host->driver.kept ? format("copy the firmware back, as root: `mkdir -p " FIRMWARE_DIR " && cp -rn " KEPT_DIR
                                    "/%s" FIRMWARE_DIR "/%s " FIRMWARE_DIR "/`",
                                    version, version)
                           : format("install the firmware package of driver %s", version)};
@@ -85,7 +85,7 @@ struct finding gpu_not_started(const struct host *host, const char *gpus, enum s
         format("%s, under the %s kernel module%s", gpus, host->module.open ? "open" : "proprietary",
                host->module.open && !has_firmware(&host->driver) ? ", whose firmware was not found" : ""),
         format("look for NVRM lines in dmesg; %s",
-               driver_lost_firmware(&host->driver) ? format("the driver's firmware has left the host, so %s",
+               driver_lost_firmware(&host->driver) ? format("the driver's firmware is no longer on the host, so %s",
                                                             firmware_missing(host, SEVERITY_REFUSAL).fix)
                : host->module.open ? "GPUs from before Turing need the proprietary module in place of the open one"
                                    : "Blackwell (RTX 50) and later GPUs need the open kernel module")};
@@ -97,7 +97,7 @@ static const char *fabric_advice(const struct driver *driver)
 {
     if (driver->installed)
         return format(
-            "see that the fabric manager is of the newly installed version, %s, and finish the pending reboot",
+            "make sure that the fabric manager has the newly installed version, %s, and finish the pending reboot",
             driver->installed);
     return format("install the fabric manager of exactly version %s, and run `systemctl enable --now "
                   "nvidia-fabricmanager`; if it is installed, `journalctl -u nvidia-fabricmanager` says why it stopped",
@@ -130,15 +130,14 @@ static void judge_fabric(const struct host *host, const struct device *gpu, enum
 /* Neither remedy touches a GPU that is in use, since one without instances runs nothing. */
 static struct finding no_instance(const struct device *gpu, enum severity severity)
 {
-    return (struct finding){
-        "mig-no-instance",
-        severity,
-        format("GPU %u is in MIG mode and has no instance, so CUDA cannot use it", gpu->index),
-        "a MIG instance, or MIG mode off",
-        device_label(gpu),
-        format("make one with `nvidia-smi mig -i %u -cgi PROFILE -C` (`nvidia-smi mig -lgip` lists the profiles), or "
-               "run `nvidia-smi -i %u -mig 0`",
-               gpu->index, gpu->index)};
+    return (struct finding){"mig-no-instance",
+                            severity,
+                            format("GPU %u is in MIG mode and has no instance, so CUDA cannot use it", gpu->index),
+                            "a MIG instance, or MIG mode off",
+                            device_label(gpu),
+                            format("make an instance with `nvidia-smi mig -i %u -cgi PROFILE -C` (`nvidia-smi mig "
+                                   "-lgip` lists the profiles), or run `nvidia-smi -i %u -mig 0`",
+                                   gpu->index, gpu->index)};
 }
 
 static struct finding parent_only(const struct device *gpu)

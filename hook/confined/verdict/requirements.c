@@ -57,14 +57,16 @@ static bool is_unknowable(const struct term *term, const struct subject *subject
 static struct finding unchecked(const struct declaration *declared, const struct term *term,
                                 const struct subject *subject)
 {
-    const char *have = format("no known %s on %s", key_name(term->key), device_label(subject->device));
-    return (struct finding){"require-unchecked",
-                            SEVERITY_WARNING,
-                            format("the image needs %s, which could not be checked: %s", term->text, have),
-                            format("%s (%s)", term->text, declared->source),
-                            have,
-                            "make sure that this GPU meets it; for a GPU in MIG mode, name an instance",
-                            EFFECT_OPEN};
+    const char *have = format("no figure for the %s of %s", term->key == KEY_GFX ? "gfx target" : "memory",
+                              device_label(subject->device));
+    return (struct finding){
+        "require-unchecked",
+        SEVERITY_WARNING,
+        format("the image needs %s, which could not be checked: there is %s", term->text, have),
+        format("%s (%s)", term->text, declared->source),
+        have,
+        "check yourself that this GPU meets the requirement; for a GPU in MIG mode, name an instance",
+        EFFECT_OPEN};
 }
 
 static unsigned effort(const struct group *group, const struct subject *subject)

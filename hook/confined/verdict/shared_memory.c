@@ -44,6 +44,6 @@ void shared_memory_judge(const struct situation *situation, const struct visible
                                       format("/dev/shm has only %zu MiB, which %s may run out of when it uses %zu GPUs",
                                              (size_t)size / MIB, inspection->shares_memory, count),
                                       "1 GiB or more", format("%zu MiB", (size_t)size / MIB),
-                                      "start it with --shm-size=1g or, in Kubernetes, mount an emptyDir with medium: "
-                                      "Memory at /dev/shm"});
+                                      "start the container with `--shm-size=1g` or, in Kubernetes, mount an emptyDir "
+                                      "with medium: Memory at /dev/shm"});
 }

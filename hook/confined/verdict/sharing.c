@@ -18,7 +18,7 @@ static const char *state_of(struct candidates candidates, const struct candidate
 {
     const char *name = short_name(&candidate->device), *reason = candidate->rating.reason;
     if (!candidate_fits(candidates, candidate))
-        return format("%s does not fit (%s)", name, reason);
+        return format("%s is not suitable (%s)", name, reason);
     if (candidate->holder)
         return format("%s is held by %s", name, candidate->holder);
     return format("%s is free", name);
@@ -29,7 +29,9 @@ static const char *with_images_pick(const struct request *request, const char *f
 {
     if (!equal(request->pick.source, PICK_VARIABLE) || origin_of(&request->origins, PICK_VARIABLE) != ORIGIN_IMAGE)
         return fix;
-    return format("the image sets " PICK_VARIABLE ", so for no pick add `--env " PICK_VARIABLE "=0`; or %s", fix);
+    return format("the image sets " PICK_VARIABLE ", so to get every GPU that you ask for, add `--env " PICK_VARIABLE
+                  "=0`; or %s",
+                  fix);
 }
 
 static struct finding too_few(const struct request *request, struct candidates candidates)
@@ -45,17 +47,18 @@ static struct finding too_few(const struct request *request, struct candidates c
     const size_t left = pick_choose(candidates, wanted).count;
     struct finding finding = {
         .id = "no-free-gpu",
-        .summary = format("the container needs %s that nobody is using, and %zu of the %zu that fit %s free",
+        .summary = format("the container needs %s that nobody is using, and %zu of the %zu suitable GPUs %s free",
                           gpus_phrase(wanted), left, fitting, left == 1 ? "is" : "are"),
         .need = format("%s (%s)", gpus_phrase(wanted), request->pick.source),
         .have = states.count ? join(states, "; ") : "no GPU that programs can use",
         .fix = with_images_pick(
-            request, "wait until one of those ends, or stop it; `gpu-hook ps --by-gpu` shows who holds each GPU")};
+            request,
+            "wait for a GPU to become free, or stop what holds it; `gpu-hook ps --by-gpu` shows who holds each GPU")};
     if (fitting >= wanted)
         return finding;
-    finding.summary = format("the container needs %s, and its grant has only %zu that fit%s", gpus_phrase(wanted),
-                             fitting, fitting == 1 ? "s" : "");
-    finding.fix = with_images_pick(request, "pick fewer GPUs, or grant more to pick from, as with --gpus all");
+    finding.summary = format("the container needs %s, but has only %zu to pick from", gpus_phrase(wanted), fitting);
+    finding.fix = with_images_pick(
+        request, "lower GPU_HOOK_PICK, or give the container more GPUs to pick from, as with `--gpus all`");
     return finding;
 }
 
@@ -70,20 +73,20 @@ static struct finding others_open(const struct request *request, const struct ho
     const bool picks = request->pick.count;
     struct finding finding = {
         .id = "other-gpus-open",
-        .summary = format("the engine itself gives the container %s, so it cannot be kept to %s", short_name(device),
-                          picks ? "the GPUs that are picked" : "its Slurm job's GPUs"),
-        .need = picks ? format("no GPU's node in the container's spec (%s)", request->pick.source)
-                      : format("only the job's nodes in the container's spec (%s)", job_phrase(request)),
+        .summary = format("the engine itself gives the container %s, so the container cannot be limited to %s",
+                          short_name(device), picks ? "the GPUs that are picked" : "its Slurm job's GPUs"),
+        .need = picks ? format("a container to which the engine itself adds no GPU (%s)", request->pick.source)
+                      : format("a container to which the engine adds only the job's GPUs (%s)", job_phrase(request)),
         .have = node_of_device(host, device),
-        .fix = "leave out --privileged, and each --device or volume that brings a GPU's node"};
+        .fix = "leave out --privileged, and each --device or volume that brings a GPU's device node"};
     if (request->cdi_devices.count && !request->pick.by_any && !container_allows_every_device(request->container))
         finding.fix = "ask for --device nvidia.com/gpu=" ANY_GPU " in place of the other CDI devices";
     if (request->served_elsewhere)
         finding.fix =
             "name the GPUs as CDI devices, or replace NVIDIA's CDI spec with gpu-hook's: see `gpu-hook doctor`";
     if (host->platform == PLATFORM_WSL) {
-        finding.summary = "on WSL2 one node opens every GPU, so a container cannot be kept to some of them";
-        finding.fix = "ask for all GPUs with no pick, and choose among them with CUDA_VISIBLE_DEVICES";
+        finding.summary = "on WSL2 one device node opens every GPU, so a container cannot be limited to some of them";
+        finding.fix = "ask for all GPUs without GPU_HOOK_PICK, and choose among them with CUDA_VISIBLE_DEVICES";
     }
     return finding;
 }
@@ -92,11 +95,14 @@ static struct finding outside_job(const struct request *request, const struct de
 {
     return (struct finding){
         .id = "gpu-outside-job",
-        .summary = device ? format("the container asks for %s, which is not its Slurm job's", short_name(device))
-                          : "the container starts without a GPU, since none of those it asks for is its Slurm job's",
+        .summary = device
+                       ? format("the container asks for %s, which does not belong to its Slurm job", short_name(device))
+                       : "the container starts without a GPU, because none of the GPUs that it asks for belongs to its "
+                         "Slurm job",
         .need = device ? device_label(device) : "a GPU of the job (SLURM_STEP_GPUS or SLURM_JOB_GPUS)",
         .have = job_phrase(request),
-        .fix = "ask Slurm for GPUs, as with `srun --gpus 1`, and the engine for all, which then means the job's"};
+        .fix = "ask Slurm for GPUs, as with `srun --gpus 1`, and ask the engine for all GPUs: the container then gets "
+               "the job's"};
 }
 
 static struct finding pick_in_pod(const struct request *request)
@@ -104,28 +110,29 @@ static struct finding pick_in_pod(const struct request *request)
     return (struct finding){
         .id = "pick-ignored",
         .summary = format("%s picks nothing in a pod, whose GPUs the scheduler chooses", request->pick.source),
-        .fix = "remove it, and set the pod's nvidia.com/gpu limit"};
+        .fix = "leave the pick out, and set the pod's nvidia.com/gpu limit"};
 }
 
 static struct finding pick_of_more(const struct request *request)
 {
     return (struct finding){
         .id = "pick-ignored",
-        .summary =
-            format("the container gets one GPU, since %s asks for more and may be the image's", request->pick.ignored),
-        .need = "the user's own " PICK_VARIABLE,
+        .summary = format("the container gets only one GPU: %s asks for more, but the image may have set it",
+                          request->pick.ignored),
+        .need = "the user, and not the image, to set " PICK_VARIABLE,
         .have = request->pick.source,
-        .fix = "give it on the engine's command line, as --env " PICK_VARIABLE
+        .fix = "set it on the engine's command line, with --env " PICK_VARIABLE
                "=N; if the image sets that same number, ask for `--gpus all` in place of " ANY_GPU};
 }
 
 static struct finding bad_pick(const struct pick *pick)
 {
-    return (struct finding){.id = "bad-pick",
-                            .summary = format("%s is not a number of GPUs", pick->source),
-                            .need = format("a number from 1 to %d, or 0 for no pick", MOST_PICKED),
-                            .have = quoted(pick->malformed),
-                            .fix = "correct or remove it; to name GPUs, use GPU_HOOK_DEVICES"};
+    return (struct finding){
+        .id = "bad-pick",
+        .summary = format("%s is not a number of GPUs", pick->source),
+        .need = format("a number from 1 to %d, or 0 to get every GPU that the container asks for", MOST_PICKED),
+        .have = quoted(pick->malformed),
+        .fix = "set it to a count, or unset it; to name GPUs, use GPU_HOOK_DEVICES"};
 }
 
 static struct finding unsure(const char *cause)

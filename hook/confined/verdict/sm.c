@@ -113,11 +113,14 @@ static const char *why_none(struct sm_targets targets, const struct device *gpu)
     bool older = false, newer = false;
     EACH (target, targets) {
         if (sm_fit(*target, gpu->sm) != FIT_NONE)
-            return format("cannot use it while %s is set", target->ptx ? "CUDA_DISABLE_PTX_JIT" : "CUDA_FORCE_PTX_JIT");
+            return format("cannot use that code while %s is set",
+                          target->ptx ? "CUDA_DISABLE_PTX_JIT" : "CUDA_FORCE_PTX_JIT");
         older = older || target->sm < gpu->sm;
         newer = newer || target->sm > gpu->sm;
     }
-    return older && newer ? "can run none of it" : older ? "is too new for it" : "is too old for it";
+    return older && newer ? "can run none of that code"
+           : older        ? "is too new for that code"
+                          : "is too old for that code";
 }
 
 static const char *target_names(struct sm_targets targets)
@@ -177,7 +180,8 @@ static struct finding explain_fit(const struct situation *situation, const struc
     } else if (fit == FIT_JETSON) {
         finding.id = "sm-inexact";
         finding.summary =
-            format("the image has no code for exactly %s, and Jetson code may not carry over", finding.have);
+            format("the image has no code for exactly %s, and a Jetson may not run code that was built for another GPU",
+                   finding.have);
     } else {
         finding.id = "sm-ptx-only";
         finding.summary =

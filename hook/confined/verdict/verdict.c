@@ -40,5 +40,6 @@ struct verdict verdict_reach(const struct situation *situation, const struct gra
     if (grant->nvidia || grant->devices.count)
         inferred_judge(situation, &verdict);
     explain_override(situation, &verdict);
+    wsl_advise(situation->host, verdict.findings);
     return verdict;
 }

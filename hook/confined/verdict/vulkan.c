@@ -74,13 +74,13 @@ static const char *obstacle(const struct situation *situation, struct strings na
     EACH (name, names) {
         const struct shared_library *library = mesa_library(&situation->host->mesa, *name);
         if (!library)
-            return format("the host's lacks %s", *name);
+            return format("the host's driver lacks %s", *name);
         if (library->glibc && version_compare(library->glibc, newest) > 0)
             newest = library->glibc;
     }
     if (glibc && version_compare(newest, glibc) <= 0)
         return NULL;
-    return format("the host's needs glibc %s, while the image has %s", newest, or_else(glibc, "none"));
+    return format("the host's driver needs glibc %s, while the image has %s", newest, or_else(glibc, "none"));
 }
 
 /* Returns why the container has no driver for that vendor, or NULL when it has one. */
@@ -88,7 +88,7 @@ static const char *choose_for(const struct situation *situation, enum vendor ven
 {
     if (own_driver(situation, vendor))
         return NULL;
-    const char *why_not = "the host has none";
+    const char *why_not = "the host has none either";
     EACH (icd, situation->host->driver.manifests) {
         if (icd->kind != MANIFEST_VULKAN_ICD || !vulkan_drives(situation->host, icd->library, vendor))
             continue;
@@ -109,12 +109,13 @@ static void choose_mesa(const struct situation *situation, enum vendor vendor, s
     const char *why_not = choose_for(situation, vendor, verdict);
     /* For software there is nothing else to give. */
     if (why_not)
-        findings_add(
-            &verdict->findings,
-            (struct finding){"vulkan-unavailable", vendor == VENDOR_SOFTWARE ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                             format("the image has no %s Vulkan driver, and %s", vendor_name(vendor), why_not),
-                             format("a Vulkan driver for %s", vendor_name(vendor)),
-                             format("none in the image, and %s", why_not), "install mesa-vulkan-drivers in the image"});
+        findings_add(&verdict->findings,
+                     (struct finding){"vulkan-unavailable",
+                                      vendor == VENDOR_SOFTWARE ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                                      format("the image has no %s Vulkan driver, and %s", vendor_name(vendor), why_not),
+                                      format("a Vulkan driver for %s", vendor_name(vendor)),
+                                      format("no such driver in the image, and %s", why_not),
+                                      "install mesa-vulkan-drivers in the image"});
 }
 
 /* A container that only has "all" capabilities is told once its command is seen to use Vulkan, and one that requires

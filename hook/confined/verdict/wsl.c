@@ -1,5 +1,7 @@
 #include "confined/verdict/wsl.h"
 
+#include <string.h>
+
 #include "model/capability.h"
 #include "model/places.h"
 
@@ -21,14 +23,15 @@ static void judge_rocm(const struct situation *situation, struct findings *findi
         findings_add(findings,
                      (struct finding){"rocdxg-missing", SEVERITY_WARNING,
                                       "under WSL2 ROCm reaches a GPU through " ROCDXG ", which the host lacks", ROCDXG,
-                                      "none in the host's /opt/rocm/lib or the image's loader cache",
+                                      "no such file in the host's /opt/rocm/lib or the image's loader cache",
                                       "install ROCm's librocdxg in WSL2, unless the image's ROCm brings its own",
                                       .effect = EFFECT_OPEN});
     else if (!container_variable(situation->request->container, DETECTION))
         findings_add(findings, (struct finding){"dxg-undetected", SEVERITY_WARNING,
                                                 "under WSL2 ROCm 7.1 and 7.2 find no GPU unless " DETECTION " is 1",
                                                 DETECTION "=1", "no such variable, and a hook cannot set one",
-                                                "set it, or use --device amd.com/gpu=all or the gpu-hook runtime",
+                                                "add `--env HSA_ENABLE_DXG_DETECTION=1`; `--device amd.com/gpu=all` "
+                                                "and the gpu-hook runtime set it for you",
                                                 .effect = EFFECT_OPEN});
 }
 
@@ -47,10 +50,11 @@ void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdi
     if (given < all)
         findings_add(
             &verdict->findings,
-            (struct finding){"no-isolation", strict ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                             "WSL2 cannot isolate GPUs, so the container would see all of them",
-                             format("%zu of %zu GPUs", given, all), "one device, " NODE_DXG ", for every GPU",
-                             "ask for all, and choose with HIP_VISIBLE_DEVICES, which a program can override"});
+            (struct finding){
+                "no-isolation", strict ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                "WSL2 cannot isolate GPUs, so the container would see all of them",
+                format("%zu of %zu GPUs", given, all), "one device, " NODE_DXG ", for every GPU",
+                "ask for all GPUs, and choose among them with HIP_VISIBLE_DEVICES, which a program can override"});
 }
 
 /* WSL2 lends Linux only Direct3D 12. Mesa builds Vulkan on that with Dozen, and OpenGL and VA-API with d3d12. */
@@ -61,6 +65,22 @@ struct finding wsl_no_dozen(const char *why_not)
         .summary = "Vulkan will use the CPU or find no device, because under WSL2 it reaches a GPU only through Mesa's "
                    "Dozen driver",
         .need = "libvulkan_dzn.so",
-        .have = format("none in the image, and %s", why_not),
+        .have = format("no Dozen in the image, and %s", why_not),
         .fix = DOZEN_FIX "; OpenGL needs only Mesa's d3d12 driver in the image (Debian and Ubuntu: libgl1-mesa-dri)"};
+}
+
+/* A Linux driver inside WSL2 hides the one that works, so advice that leaves this out does harm. */
+void wsl_advise(const struct host *host, struct findings findings)
+{
+    static const char *const phrases[] = {"install driver ", "install a driver "};
+    if (host->platform != PLATFORM_WSL)
+        return;
+    EACH (finding, findings) {
+        EACH_IN_ARRAY (phrase, phrases) {
+            const char *found = finding->fix ? strstr(finding->fix, *phrase) : NULL;
+            if (found)
+                finding->fix = format("%.*sinstall, in Windows and not inside WSL2, %s", (int)(found - finding->fix),
+                                      finding->fix, after(found, "install "));
+        }
+    }
 }

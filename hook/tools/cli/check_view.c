@@ -126,7 +126,8 @@ void check_print_run(const struct table *table, bool with_plan)
     if (undecided && (served || run->host->unknown))
         PUSH(lines, format("not judged: %s", printable(undecided, MOST_LINE)));
     else if (!served && !findings.count)
-        PUSH(lines, "untouched: the container asks for no GPU (NVIDIA_VISIBLE_DEVICES or GPU_HOOK_DEVICES would)");
+        PUSH(lines,
+             "untouched: the container asks for no GPU (to ask for one, add `--env NVIDIA_VISIBLE_DEVICES=all`)");
     if (summary && (table->strict || run->assessment->grant.selected))
         PUSH(lines, summary);
     layout_wrapped(join(lines, "\n"), "", stdout);

@@ -40,7 +40,7 @@ void coverage_describe(json_t *coverage, struct strings *lines)
         json_t *part = json_array_get(parts, i);
         const char *excuse = shown(part, "excuse");
         PUSH(*lines, format("  %-18s%s (%s)%s", shown(part, "outcome"), shown(part, "name"), shown(part, "path"),
-                            *excuse ? format(", which is excused: %s", excuse) : ""));
+                            *excuse ? format(", which does not count: %s", excuse) : ""));
     }
     if (count > MOST_PARTS_SHOWN)
         PUSH(*lines, format("  and %zu more, which --json lists", count - MOST_PARTS_SHOWN));

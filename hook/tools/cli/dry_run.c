@@ -147,9 +147,9 @@ static void refuse_processor(const struct target *target, struct dry_run *run)
     else
         findings_add(&run->assessment->judgement.findings,
                      (struct finding){"wrong-processor", SEVERITY_REFUSAL,
-                                      format("it is for linux/%s, but the host is linux/%s", ours, theirs),
+                                      format("the image is for linux/%s, but the host is linux/%s", ours, theirs),
                                       format("linux/%s", ours), format("linux/%s", theirs),
-                                      format("build it for linux/%s too, or keep it off this host", theirs)});
+                                      format("build the image for linux/%s too, or keep it off this host", theirs)});
 }
 
 static struct processor_choice processor_choice_of(struct run_list runs)
@@ -265,5 +265,5 @@ const char *dry_run_why_undecided(const struct dry_run *run)
         return format("inspection failed %s", after(judgement->code, "unknown "));
     if (!judgement->code && !judgement->coverage)
         return "inspection is off, by GPU_HOOK_INSPECT or the setting `inspect`";
-    return judgement->code ? "whether its GPU code runs cannot be told" : "no GPU code was found in it";
+    return judgement->code ? "it is not known whether the image's GPU code runs" : "no GPU code was found in the image";
 }

@@ -96,7 +96,7 @@ static void print_none(const json_t *all, const char *container, const char *pat
     if (user_is_root())
         print_other_logs(omissions);
     if (*container && nameless)
-        printf("Entries that have only an id, and so cannot be found by name: %zu\n", nameless);
+        printf("Entries that have only a container id, and so cannot be found by name: %zu\n", nameless);
 }
 
 static enum status run(const struct invocation *invocation)

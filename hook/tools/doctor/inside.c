@@ -25,13 +25,13 @@ json_t *inside_look(void)
 
 struct finding run_failed(const char *route, const char *cause)
 {
-    return (struct finding){
-        "run-failed",
-        SEVERITY_REFUSAL,
-        format("a test container got no working GPU %s", route),
-        "a container that gpu-hook serves",
-        cause,
-        "mend what is named here and what the other checks find; `gpu-hook log` has any refusal in full"};
+    return (struct finding){"run-failed",
+                            SEVERITY_REFUSAL,
+                            format("a test container got no working GPU %s", route),
+                            "a container that gets its GPU from gpu-hook",
+                            cause,
+                            "correct that cause, and any other problem that `gpu-hook doctor` lists; `gpu-hook log` "
+                            "has any refusal in full"};
 }
 
 void inside_judge(const struct host *host, bool with_cuda, const char *printed, const char *route,
@@ -43,13 +43,13 @@ void inside_judge(const struct host *host, bool with_cuda, const char *printed, 
     /* On a host with only other vendors' GPUs, nodes may be all that a container gets. */
     const bool nvidia = host->driver.state == DRIVER_READY;
     if (!json_at(seen, "served"))
-        findings_add(findings, run_failed(route, format("it printed %s", quoted(printed))));
+        findings_add(findings, run_failed(route, format("a container that printed %s", quoted(printed))));
     else if (!has_nodes && !barred.count)
-        findings_add(findings, run_failed(route, "it started without a GPU, so the engine did not run the hook"));
+        findings_add(findings, run_failed(route, "a container without a GPU, so the engine did not run gpu-hook"));
     else if (nvidia && !json_is_true(json_at(seen, "served")))
-        findings_add(findings, run_failed(route, "it has a GPU's nodes, but not from gpu-hook"));
+        findings_add(findings, run_failed(route, "a container whose GPU did not come from gpu-hook"));
     else if (barred.count)
-        findings_add(findings, run_failed(route, format("it may not open %s", join(barred, ", "))));
+        findings_add(findings, run_failed(route, format("a container that may not open %s", join(barred, ", "))));
     else if (with_cuda)
         cuda_explain(host,
                      (struct cuda_answer){

@@ -38,26 +38,27 @@ static void check_copy(const struct host *host, const struct settings *settings,
     const char *version = host->driver.version;
     const enum copy_state state = store_state(settings, version, true);
     if (state == COPY_UNUSABLE)
-        findings_add(findings,
-                     (struct finding){"kept-unusable", SEVERITY_WARNING,
-                                      format("starts do not use the copy in " KEPT_DIR "/%s", version),
-                                      "a whole copy that root alone can write, on a mount that allows programs",
-                                      "one that is damaged, that others can write, or on a noexec mount",
-                                      "run `gpu-hook keep` as root, which replaces it or says why it cannot"});
+        findings_add(
+            findings,
+            (struct finding){"kept-unusable", SEVERITY_WARNING,
+                             format("containers cannot use gpu-hook's copy of the driver in " KEPT_DIR "/%s", version),
+                             "a complete copy that only root can write, on a mount without noexec",
+                             "a copy that is damaged, writable by other users, or on a noexec mount",
+                             "run `gpu-hook keep` as root, which replaces it or says why it cannot"});
     else if (state == COPY_DAMAGED)
-        findings_add(findings,
-                     (struct finding){.id = "kept-unusable",
-                                      .severity = SEVERITY_WARNING,
-                                      .summary = format("the copy in " KEPT_DIR "/%s is damaged", version),
-                                      .need = "the same bytes as the host's files",
-                                      .have = "a file with the size and date of the host's, and other bytes",
-                                      .fix = "run `gpu-hook keep` as root, which copies the host's file again"});
+        findings_add(
+            findings,
+            (struct finding){.id = "kept-unusable",
+                             .severity = SEVERITY_WARNING,
+                             .summary = format("gpu-hook's copy of the driver in " KEPT_DIR "/%s is damaged", version),
+                             .need = "files with the same bytes as the host's, which every user can read",
+                             .have = "a file whose bytes differ, or that cannot be read",
+                             .fix = "run `gpu-hook keep` as root, which copies the host's file again"});
     else if (state == COPY_PARTIAL)
-        PUSH(*notes,
-             "The driver has gained files, or some have changed, since it was kept: run `gpu-hook keep` as root.");
+        PUSH(*notes, "The driver's files have changed since gpu-hook copied them: run `gpu-hook keep` as root.");
     else if (state == COPY_NONE && host->driver.state == DRIVER_READY)
-        PUSH(*notes, "The driver is not kept, so an upgrade would stop GPU starts until the reboot: run `gpu-hook "
-                     "keep` as root.");
+        PUSH(*notes, "gpu-hook has no copy of the driver, so after a driver upgrade no GPU container could start until "
+                     "the reboot: run `gpu-hook keep` as root.");
 }
 
 void check_host(const struct host *host, const struct settings *settings, bool name_containers,

@@ -156,8 +156,8 @@ bool containerd_take_out(struct wiring *wiring, const struct containerd_place *p
         if (wiring->purpose == WIRING_UNDO && equal(entry->name, "BinaryName") && is_our_wrapper(program) &&
             !equal(entry->origin, place->generated))
             return fail(error,
-                        "%s has a handler of its own that runs gpu-hook, and would go on without the preset; "
-                        "remove %s first",
+                        "%s has a handler of its own that runs gpu-hook, and would go on without the strategy that "
+                        "keeps pods to their own GPUs; remove %s first",
                         entry->origin, toml_parent(entry));
     }
     return true;

@@ -54,7 +54,7 @@ gets() {
     greedy_archive | docker load
     gets "" docker
     gets "nvidia1 gpu-hook" docker --gpus device=0
-    assert_output --partial 'pass it yourself: `--env AMD_VISIBLE_DEVICES=all --env NVIDIA_GDS=enabled --env NVIDIA_MOFED=enabled'
+    assert_output --partial 'set the variable yourself, with `--env AMD_VISIBLE_DEVICES=all --env NVIDIA_GDS=enabled --env NVIDIA_MOFED=enabled'
     gets "nvidia1 gpu-hook" docker --device nvidia.com/gpu=0
     gets "nvidia1 gpu-hook" docker --runtime nvidia --gpus device=0
     gets "nvidia1 gpu-hook" docker --runtime nvidia --env NVIDIA_VISIBLE_DEVICES=0
@@ -123,7 +123,7 @@ load_as() {
         '.manifests |= [(.[0] + $plain, .[0]) | del(.annotations) | .platform = {os: "linux", architecture: $cpu}]' index.json |
         load_as index.v1
     gets "nvidia1 gpu-hook" docker --gpus device=0
-    assert_output --partial 'pass it yourself'
+    assert_output --partial 'set the variable yourself'
     gets "uverbs0 nvidia1 gpu-hook" docker --gpus device=0 --env NVIDIA_MOFED=enabled
 
     # Go takes the long s for an s. So this manifest shows Docker the greedy config, and others the plain one.

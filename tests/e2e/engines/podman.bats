@@ -61,10 +61,10 @@ become_rootless() {
     report --device nvidia.com/gpu=any --device nvidia.com/gpu=0
     assert_output --partial "names any, which works only as the engine's one device"
     report --env GPU_HOOK_PICK=1
-    assert_output --partial "because it is granted none to pick from"
+    assert_output --partial "because GPU_HOOK_PICK chooses among the GPUs that it asks for"
     image_archive | podman import -q --change 'ENV GPU_HOOK_PICK=2' - localhost/picks:1
     IMAGE=localhost/picks:1 report --device nvidia.com/gpu=0
-    assert_output --partial "the image sets GPU_HOOK_PICK, so for no pick add \`--env GPU_HOOK_PICK=0\`"
+    assert_output --partial "the image sets GPU_HOOK_PICK, so to get every GPU that you ask for, add \`--env GPU_HOOK_PICK=0\`"
     IMAGE=localhost/picks:1 report --device nvidia.com/gpu=0 --env GPU_HOOK_PICK=0
     assert_gpus 1
     assert_equal "$(doctor_ids)" ""

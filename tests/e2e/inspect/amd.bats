@@ -30,7 +30,7 @@ setup() {
     ask HSA_OVERRIDE_GFX_VERSION=11.0.0
     assert_verdict "cannot run: gfx-override-harmful"
     assert_verdict "unknown: gfx-override-harmful" --gfx gfx1103
-    assert_says "fix   unset HSA_OVERRIDE_GFX_VERSION, since there is code" --gfx gfx1151
+    assert_says "fix   unset HSA_OVERRIDE_GFX_VERSION, since the image has code" --gfx gfx1151
     assert_verdict unknown --gfx gfx1100 --env HSA_OVERRIDE_GFX_VERSION_1=11.0.0
 }
 
@@ -64,7 +64,7 @@ setup() {
 @test "HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES are followed, as a choice and as a mistake" {
     amd_add 41 0000:04:00.0 110000
     rocm_file "$ROOTFS/opt/run" "plain gfx1100"
-    assert_warned gfx-unsupported "only the cards that it has code for, such as 0000:04:00.0"
+    assert_warned gfx-unsupported "only the GPUs that the image has code for, such as 0000:04:00.0"
     assert_verdict runs --env HIP_VISIBLE_DEVICES=1
     assert_verdict runs --env ROCR_VISIBLE_DEVICES=GPU-0000abc000000029
     assert_verdict "cannot run: visible-devices-none" --env ROCR_VISIBLE_DEVICES=1 --env HIP_VISIBLE_DEVICES=1

@@ -65,7 +65,7 @@ setup() {
     package_add torchvision torchvision-0.20.1
     extension torchvision/_C.so _ZN3c103newEv libcudart.so.11.0 sm_86
     image_libraries /usr/local/lib libcudart.so.11.0
-    assert_warned extension-cuda-mismatch "built for CUDA 11, and refuses a PyTorch for CUDA 12.4"
+    assert_warned extension-cuda-mismatch "built for CUDA 11, and will not load with a PyTorch for CUDA 12.4"
     rm -r "$ROOTFS$SITE/torchvision"
     package_add bitsandbytes bitsandbytes-0.49.1
     cuda_file "$ROOTFS$SITE/bitsandbytes/libbitsandbytes_cuda118.so" sm_86 libcudart.so.11.0
@@ -150,6 +150,6 @@ setup() {
     image_file "$SITE/torchaudio/version.py" "__version__ = '2.5.1+cu124'"
     assert_verdict runs
     image_file "$SITE/torchaudio/version.py" "__version__ = '2.5.1+cu121'"
-    assert_warned extension-cuda-mismatch "built for CUDA 12.1, and refuses a PyTorch for CUDA 12.4"
+    assert_warned extension-cuda-mismatch "built for CUDA 12.1, and will not load with a PyTorch for CUDA 12.4"
     assert_verdict "cannot run: extension-cuda-mismatch"
 }

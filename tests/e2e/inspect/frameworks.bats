@@ -270,7 +270,7 @@ onnxruntime_add() {
 @test "a declared cuDNN is verified with inspection off, however cuDNN was installed" {
     ask GPU_HOOK_INSPECT=off 'GPU_HOOK_REQUIRE=cudnn>=8.5,cudnn<8.6'
     have() { check_json '.findings[0].have'; }
-    assert_equal "$(have)" "no cuDNN in the image"
+    assert_equal "$(have)" "no cuDNN"
 
     image_libraries /usr/local/lib libcudnn.so.8
     image_file /usr/local/include/cudnn_version.h '#define CUDNN_MAJOR 8' $'#define CUDNN_MINOR\t1\r' '#define CUDNN_PATCHLEVEL 1'

@@ -114,7 +114,7 @@ program() {
 @test "a CUDA program that was not granted compute is told so" {
     program sm_86
     ask NVIDIA_DRIVER_CAPABILITIES=utility
-    assert_warned compute-not-granted "add compute"
+    assert_warned compute-not-granted GPU_HOOK_CAPABILITIES=compute
 }
 
 @test "enforce refuses and leaves the image untouched, in any spelling and as an annotation" {

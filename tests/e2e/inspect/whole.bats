@@ -138,7 +138,7 @@ END
     runs ffmpeg -i in.mkv -c:v libx264 out.mkv
     assert_silent
     runs ffmpeg -i in.mkv -c:v h264_nvenc out.mkv
-    assert_warned capability-not-granted "cannot load libnvidia-encode.so.1" "add video"
+    assert_warned capability-not-granted "cannot load libnvidia-encode.so.1" GPU_HOOK_CAPABILITIES=video
     assert_warned nvenc-driver-too-old "needs driver 570.0 or later"
     ask NVIDIA_DRIVER_CAPABILITIES=compute,video
     assert_verdict runs --sm 89 --driver 570.26
@@ -146,6 +146,9 @@ END
     assert_verdict runs --command "ffmpeg -hwaccel cuda -i in.mkv out.mkv"
     runs sleep 0
     assert_warned nvenc-driver-too-old
+    ask NVIDIA_DRIVER_CAPABILITIES=all
+    assert_silent
+    assert_says "not looked at: whether the command encodes with NVENC"
 }
 
 @test "CUDA_VISIBLE_DEVICES that selects nothing is named, and one that hides an old GPU is followed" {

@@ -100,13 +100,13 @@ install_cdi_spec() {
 
 @test "doctor says when the driver is not kept, is kept in part, or the copy is of no use" {
     run -0 gpu-hook doctor
-    assert_line --partial "The driver is not kept"
+    assert_line --partial "has no copy of the driver"
     gpu-hook keep
     run -0 gpu-hook doctor
     refute_output --partial "gpu-hook keep"
     make_library "/usr/lib/$TRIPLET/libnvidia-ngx.so.$DRIVER_VERSION" libnvidia-ngx.so.1
     run -0 gpu-hook doctor
-    assert_line --partial "has gained files"
+    assert_line --partial "files have changed"
     chmod g+w "$KEPT"
     assert_equal "$(doctor_findings)" kept-unusable
     gpu-hook keep

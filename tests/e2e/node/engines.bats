@@ -53,7 +53,7 @@ listed() {
     rm /usr/local/bin/nvidia-container-runtime-hook
     ln -s /bin/true /usr/local/bin/nvidia-container-runtime-hook
     run -1 gpu-hook doctor --run docker
-    assert_line --partial "it started without a GPU"
+    assert_line --partial "a container without a GPU"
 }
 
 @test "ps and the log name Docker's containers on every route, and each start counts once" {

@@ -57,7 +57,7 @@ store_on() {
     driver_upgrade
     assert_served
     assert_equal "$(last_logged '.findings[] | .id + ": " + .summary')" "reboot-pending: a reboot is pending: driver \
-$NEXT_VERSION is installed, and containers get the kept copy of $DRIVER_VERSION, which is loaded"
+$NEXT_VERSION is installed, but $DRIVER_VERSION is still loaded, so containers get gpu-hook's copy of the loaded driver"
     run -0 gpu-hook doctor
     assert_output --partial "a reboot is pending"
     assert_equal "$(check_json '.verdict + " " + .findings[0].id')" "served reboot-pending"
@@ -293,10 +293,10 @@ $NEXT_VERSION is installed, and containers get the kept copy of $DRIVER_VERSION,
     : >"$KEPT/usr/bin/nvidia-smi"
     assert_equal "$(everything_given)" "$before"
     run -0 gpu-hook doctor
-    assert_output --partial "some have changed, since it was kept"
+    assert_output --partial "files have changed since gpu-hook copied them"
     gpu-hook keep
     run -0 gpu-hook doctor
-    refute_output --partial "since it was kept"
+    refute_output --partial "since gpu-hook copied them"
 }
 
 # damage FILE [OFFSET]: other bytes, under the same size and date.

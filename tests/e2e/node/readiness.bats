@@ -61,7 +61,7 @@ distribution() {
     rm -r /run/gpu-hook /dev/nvidia1
     assert_served
     rm -r /run/gpu-hook /dev/nvidia0 "$WORK/nvml/gpus"
-    assert_refused gpu-barred "may not open the node of any GPU"
+    assert_refused gpu-barred "may not open the device node of any GPU"
 }
 
 @test "an A100 board without the fabric manager is told, until the manager runs" {
@@ -171,6 +171,6 @@ distribution() {
     driver_upgrade
     run -0 jq -r '.notes[], .findings[].fix' < <(gpu-hook doctor --json)
     assert_output --partial "libnvidia-encode-550 ("
-    assert_output --partial "fabric manager is of the newly installed version, $NEXT_VERSION"
+    assert_output --partial "fabric manager has the newly installed version, $NEXT_VERSION"
     refute_output --partial 535
 }

@@ -72,7 +72,7 @@ teardown() {
     ask NVIDIA_VISIBLE_DEVICES=all 'GPU_HOOK_PICK= "2" ' 'GPU_HOOK_REQUIRE=gpus>=2'
     assert_equal "$(start "$OPENS")" "1 3"
     start_in_background pair
-    assert_refused no-free-gpu "needs 2 GPUs that nobody is using, and 0 of the 4 that fit are free" \
+    assert_refused no-free-gpu "needs 2 GPUs that nobody is using, and 0 of the 4 suitable GPUs are free" \
         "GPU 0 is held by root's container named; GPU 1 is held by root's container pair; GPU 2 is held by sleep (process ${HOST_PROCESSES[0]})"
     pid=$(pid_of pair)
     kill -9 "$pid"
@@ -85,7 +85,7 @@ teardown() {
 3 NVIDIA A100 free"
     assert_equal "$(start "$OPENS")" "1 3"
     ask GPU_HOOK_PICK=5
-    assert_refused no-free-gpu "its grant has only 4"
+    assert_refused no-free-gpu "has only 4 to pick from"
     ask GPU_HOOK_PICK=0,1
     assert_refused bad-pick
 }
@@ -94,7 +94,7 @@ teardown() {
     ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_PICK=1 'GPU_HOOK_REQUIRE=memory>=12G'
     assert_equal "$(start "$OPENS") $(check_json .verdict)" "0 served" # the T4, which is GPU 1
     start_in_background large
-    assert_refused no-free-gpu "GPU 0 does not fit (the image needs" "GPU 1 is held by root's container large"
+    assert_refused no-free-gpu "GPU 0 is not suitable (the image needs" "GPU 1 is held by root's container large"
     stop_background
     ask 'GPU_HOOK_REQUIRE=memory>=99G'
     assert_refused require-memory
@@ -196,7 +196,7 @@ teardown() {
     ask GPU_HOOK_PICK=1
     assert_equal "$(start "$OPENS")" 2
     ask NVIDIA_VISIBLE_DEVICES=1 GPU_HOOK_PICK=
-    assert_refused gpu-outside-job "GPU 1, which is not its Slurm job's"
+    assert_refused gpu-outside-job "GPU 1, which does not belong to its Slurm job"
     ask NVIDIA_VISIBLE_DEVICES=all SLURM_STEP_GPUS=
     JOB=()
     assert_equal "$(start "$OPENS")" "0 1 2 3" # this Slurm hands out no GPUs

@@ -62,7 +62,7 @@ nvidia_node() {
     assert_equal "$(cells root/opt/app/run)" "wrong-processor, runs"
     assert_equal "$(cells --command /opt/app/run root)" "unknown, runs"
     run -1 gpu-hook check --host nodes.json app
-    assert_line "  it is for linux/$CPU, but the host is linux/$OTHER_CPU"
+    assert_line "  the image is for linux/$CPU, but the host is linux/$OTHER_CPU"
     # No layer is read of an image that no host can use.
     rm "$(layer_blob app 0)"
     jq 'del(.items[0])' nodes.json >other.json

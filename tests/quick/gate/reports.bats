@@ -22,7 +22,7 @@ setup() {
     assert_line --regexp '^ptx +runs through PTX +runs through PTX$'
 
     run -0 gpu-hook check "${ON_86[@]}" plain
-    assert_line --partial "not judged: no GPU code was found in it"
+    assert_line --partial "not judged: no GPU code was found in the image"
     assert_line --partial "No GPU code was judged, so this does not say that anything runs."
     run -1 gpu-hook check --strict "${ON_86[@]}" plain
     run -0 gpu-hook check "${ON_86[@]}" app plain

@@ -13,7 +13,7 @@ setup() {
 
 @test "a driver that does not drive the GPU is refused, with the drivers that do" {
     run -1 gpu-hook check --sm 120 --driver 535.261.03 "$BUNDLE"
-    assert_line --partial "refused: driver 535.261.03 does not drive sm_120, which needs driver 570.26 or later"
+    assert_line --partial "refused: driver 535.261.03 does not support sm_120, which needs driver 570.26 or later"
     run -1 gpu-hook check --sm 61 --driver 590.44.01 --env GPU_HOOK_INSPECT=off "$BUNDLE"
     assert_line --partial "up to branch 580"
     assert_equal "$(check_json .outcome --sm 61 --driver 590.44.01)" unknown

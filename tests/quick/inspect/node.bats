@@ -49,7 +49,7 @@ llama_add() {
 @test "a back end finds what its add-on has loaded, and one back end that works is enough" {
     llama_add
     assert_verdict runs
-    assert_says "x64-cuda/bins/libggml-cuda.so), which is excused: it is an alternative to /app/node_modules/@llama/x64-cuda-ext/"
+    assert_says "x64-cuda/bins/libggml-cuda.so), which does not count: it is an alternative to /app/node_modules/@llama/x64-cuda-ext/"
     assert_verdict runs --command "sleep infinity"
     rm "$ROOTFS/usr/lib/libcudart.so.12"
     assert_says "llama will fall back to the CPU: libggml-cuda.so needs libcudart.so.12"

@@ -74,7 +74,7 @@ good_torch() {
     assert_verdict "cannot run: kernels-unsupported"
     rm "$ROOTFS/app/worker"
     assert_verdict unknown
-    assert_says "not looked at: the command's own use of a GPU"
+    assert_says "not looked at: how the command uses a GPU"
 }
 
 @test "a Python package counts when pip's records lead to it, and is otherwise excused with the reason" {

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "confined/inspect/known_packages.h"
 #include "confined/verdict/assumed.h"
+#include "confined/verdict/capability_advice.h"
 #include "confined/verdict/judges/advice.h"
 #include "confined/verdict/judges/cudnn.h"
 #include "confined/verdict/judges/fit.h"
@@ -23,11 +24,11 @@ static struct ruling report_rivals(struct judge_context *context)
                      .effect = EFFECT_OPEN,
                      .summary = format("%s are installed over one another, so %s may not find the GPU", rivals,
                                        component_title(context)),
-                     .need = "one of them alone",
+                     .need = "only one of these packages",
                      .have = format("%s in %s", rivals, context->component->path),
-                     .fix = format("keep one alone: %s", context->nvidia_gpus.count
-                                                             ? advice_replace(context)
-                                                             : "uninstall them all, then install one for this GPU")});
+                     .fix = format("keep only one: %s", context->nvidia_gpus.count
+                                                            ? advice_replace(context)
+                                                            : "uninstall them all, then install one for this GPU")});
 }
 
 static const char *advise_other_vendor(const struct judge_context *context, const struct device *device)
@@ -115,9 +116,9 @@ struct ruling common_judge_without_compute(struct judge_context *context)
                          .effect = EFFECT_FATAL,
                          .summary = format("%s cannot use CUDA, because the container lacks the compute capability",
                                            component_title(context)),
-                         .need = "compute",
-                         .have = join(capability_names(context->verdict->grant->capabilities), ", "),
-                         .fix = "add compute to NVIDIA_DRIVER_CAPABILITIES"});
+                         .need = "the capability compute",
+                         .have = capabilities_phrase(context->verdict->grant->capabilities),
+                         .fix = advise_capabilities(context->situation->request, CAN_COMPUTE)});
 }
 
 static struct ruling judge_driver(struct judge_context *context)
@@ -152,13 +153,14 @@ static struct ruling judge_same_cuda(struct judge_context *context)
         return proved(STATE_HOLDS);
     return report_finding(
         context,
-        (struct finding){.id = "extension-cuda-mismatch",
-                         .effect = EFFECT_FATAL,
-                         .summary = format("%s is built for CUDA %s, and refuses a PyTorch for CUDA %s",
-                                           component_title(context), component->cuda, base->cuda),
-                         .need = format("one CUDA %s for both (%s)", by_minor ? "version" : "major", component->path),
-                         .have = format("%s for CUDA %s", base->membership.name, base->cuda),
-                         .fix = advice_replace(context)});
+        (struct finding){
+            .id = "extension-cuda-mismatch",
+            .effect = EFFECT_FATAL,
+            .summary = format("%s is built for CUDA %s, and will not load with a PyTorch for CUDA %s",
+                              component_title(context), component->cuda, base->cuda),
+            .need = format("the same CUDA %s in both packages (%s)", by_minor ? "version" : "major", component->path),
+            .have = format("%s for CUDA %s", base->membership.name, base->cuda),
+            .fix = advice_replace(context)});
 }
 
 /* Libraries are not worth installing for a build that has to be replaced. But an extension is the wrong one for all

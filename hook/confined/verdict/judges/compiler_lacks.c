@@ -14,12 +14,12 @@ static const struct lack {
     const char *id, *purpose, *fix;
     bool in_toolkit; /* the host's toolkit brings it */
 } lacks[] = {
-    {NULL, LACKS_GCC, "nvcc-no-gcc", "for nvcc to compile with", "install g++ in the image"},
+    {NULL, LACKS_GCC, "nvcc-no-gcc", "so that nvcc can compile", "install g++ in the image"},
     {"flashinfer", NULL, .id = "flashinfer-no-nvcc", "to build its kernels",
      "install flashinfer-jit-cache and flashinfer-cubin of the same version" OR_HOSTS_TOOLKIT, .in_toolkit = true},
-    {"triton", "ptxas", .id = "compiler-missing", "for Triton to build its kernels with",
+    {"triton", "ptxas", .id = "compiler-missing", "so that Triton can build its kernels",
      "set TRITON_PTXAS_PATH and TRITON_PTXAS_BLACKWELL_PATH to a ptxas (conda has one in cuda-nvcc-tools)"},
-    {"triton", NULL, .id = "triton-no-compiler", "for Triton to start its kernels with",
+    {"triton", NULL, .id = "triton-no-compiler", "so that Triton can launch its kernels",
      "install gcc, the C library's headers and Python's in the image (on Debian: gcc libc6-dev python3-dev)"},
     {"numba", NULL, .id = "compiler-missing", "to build its kernels",
      "install CUDA's compiler in the image (with conda: cuda-nvcc-impl cuda-nvrtc; with pip: 'numba-cuda[cu12]')",
@@ -55,7 +55,7 @@ static struct ruling judge_lack(struct judge_context *context, const char *what)
                                                     .summary = format("%s needs %s %s, and the image has none",
                                                                       component_title(context), what, lack->purpose),
                                                     .need = format("%s (%s)", what, component->path),
-                                                    .have = "none where it looks",
+                                                    .have = "no such file in the places that the package searches",
                                                     .fix = lack->fix});
 }
 

@@ -82,7 +82,8 @@ struct ruling cudnn_judge(struct judge_context *context)
                                   version_field(cudnn->needed, 0), cudnn->optional ? " for some operations" : "",
                                   cudnn->copy ? "the loader will not find" : "the image lacks"),
                 .need = format("%s (%s)", cudnn->lacking, component->path),
-                .have = or_else(cudnn->copy, or_else(cudnn->other, "no cuDNN where the loader or the program looks")),
+                .have = or_else(cudnn->copy, or_else(cudnn->other,
+                                                     "no cuDNN in the folders that the loader and the program search")),
                 .fix = cudnn->copy ? format("add %s to LD_LIBRARY_PATH", path_parent(cudnn->copy))
                                    : advise(context, cudnn->needed, false)});
     if (cudnn->found && strchr(cudnn->found, '.') && version_compare(cudnn->found, cudnn->needed) < 0)
@@ -95,13 +96,14 @@ struct ruling cudnn_judge(struct judge_context *context)
                                                .have = format("cuDNN %s", cudnn->found),
                                                .fix = advise(context, cudnn->needed, false)});
     if (cudnn->part)
-        return report_finding(context,
-                              (struct finding){.id = "cudnn-missing",
-                                               .effect = EFFECT_PARTIAL,
-                                               .summary = format("cuDNN %s, which %s loads, lacks %s", cudnn->found,
-                                                                 component_title(context), cudnn->part),
-                                               .need = format("%s (%s)", cudnn->part, component->path),
-                                               .have = "none beside libcudnn, or where the loader looks",
-                                               .fix = "install all of cuDNN's libraries in one folder"});
+        return report_finding(
+            context,
+            (struct finding){.id = "cudnn-missing",
+                             .effect = EFFECT_PARTIAL,
+                             .summary = format("cuDNN %s, which %s loads, lacks %s", cudnn->found,
+                                               component_title(context), cudnn->part),
+                             .need = format("%s (%s)", cudnn->part, component->path),
+                             .have = "no such file beside libcudnn, or in the folders that the loader searches",
+                             .fix = "install all of cuDNN's libraries in one folder"});
     return cudnn->found ? judge_floor(context) : proved(STATE_HOLDS);
 }

@@ -22,18 +22,23 @@ static struct ruling judge_driver(struct judge_context *context, const char *use
         return left_open(format("which driver the NVENC of %s needs", component_title(context)));
     if (version_compare(driver, oldest) >= 0)
         return proved(STATE_HOLDS);
+    /* A container that has video only by "all", as under CDI, has shown no wish to encode. */
+    if (!use &&
+        !(expected_capabilities(context->situation->request, context->verdict->grant->capabilities) & CAN_VIDEO))
+        return left_open(format("whether the command encodes with NVENC, for which %s needs driver %s or later",
+                                component_title(context), oldest));
     EACH (gpu, context->nvidia_gpus)
         possible = possible && cuda_driver_drives(oldest, gpu->sm);
     return report_finding(
-        context,
-        (struct finding){.id = "nvenc-driver-too-old",
-                         .effect = use ? EFFECT_FATAL : EFFECT_PARTIAL,
-                         .summary = format("%s cannot encode with NVENC, which in this build needs driver %s or later",
-                                           component_title(context), oldest),
-                         .need = format("driver %s or later (%s)", oldest, context->component->path),
-                         .have = format("driver %s", driver),
-                         .fix = format("use an ffmpeg that is built with nv-codec-headers for driver %s%s", driver,
-                                       possible ? format(", or install driver %s or later", oldest) : "")});
+        context, (struct finding){
+                     .id = "nvenc-driver-too-old",
+                     .effect = use ? EFFECT_FATAL : EFFECT_PARTIAL,
+                     .summary = format("%s cannot encode with NVENC, because this build of it needs driver %s or later",
+                                       component_title(context), oldest),
+                     .need = format("driver %s or later (%s)", oldest, context->component->path),
+                     .have = format("driver %s", driver),
+                     .fix = format("use an ffmpeg that is built with nv-codec-headers for driver %s%s", driver,
+                                   possible ? format(", or install driver %s or later", oldest) : "")});
 }
 
 static struct ruling judge_encoders(struct judge_context *context, const char *encoder)
@@ -44,7 +49,7 @@ static struct ruling judge_encoders(struct judge_context *context, const char *e
     return report_finding(context,
                           (struct finding){.id = "nvenc-no-encoder",
                                            .effect = EFFECT_FAILS,
-                                           .summary = format("%s has no engine for %s",
+                                           .summary = format("%s has no hardware encoder for %s",
                                                              device_label(context->nvidia_gpus.items), encoder),
                                            .need = format("a GPU with that encoder (%s)", context->component->path),
                                            .have = device_label(context->nvidia_gpus.items),

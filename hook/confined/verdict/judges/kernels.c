@@ -74,8 +74,9 @@ static struct ruling report_fit(struct judge_context *context, const struct devi
     if (fit.best == FIT_JETSON) {
         finding.id = "kernels-inexact";
         finding.effect = EFFECT_OPEN;
-        finding.summary = format("%s has no code for exactly %s, and Jetson code may not carry over",
-                                 component_title(context), finding.have);
+        finding.summary =
+            format("%s has no code for exactly %s, and a Jetson may not run code that was built for another GPU",
+                   component_title(context), finding.have);
         return report_finding(context, finding);
     }
     if (equal(fit.disabled, "CUDA_FORCE_PTX_JIT") || is_said(context, "sm-ptx-only"))

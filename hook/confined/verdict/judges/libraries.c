@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "confined/inspect/known_packages.h"
+#include "confined/verdict/capability_advice.h"
 #include "confined/verdict/judges/advice.h"
 #include "model/capability.h"
 #include "model/cuda.h"
@@ -60,7 +61,8 @@ static bool may_be_given(const struct judge_context *context, const char *soname
 
 static const char *where_else(const char *copy)
 {
-    return copy ? format("%s, where the loader does not look", copy) : "none where the loader or the program looks";
+    return copy ? format("%s, where the loader does not look", copy)
+                : "no such file in the folders that the loader and the program search";
 }
 
 static const char *advise_cuda(const struct judge_context *context, struct strings missing)
@@ -149,8 +151,9 @@ static struct finding explain_symbol(const struct judge_context *context, const 
         finding.fix = base ? advice_replace(context) : format("rebuild %s for that PyTorch", needer);
     } else if (fault->by_variable && fault->copy) {
         finding.id = "library-shadowed";
-        finding.summary = format("%s cannot load, because LD_LIBRARY_PATH puts %s, which lacks %s, before its own",
-                                 component_title(context), fault->library, fault->symbol);
+        finding.summary =
+            format("%s cannot load, because LD_LIBRARY_PATH puts %s, which lacks %s, ahead of the right copy",
+                   component_title(context), fault->library, fault->symbol);
         finding.have = format("%s, ahead of %s", fault->library, fault->copy);
         finding.fix = format("take %s out of LD_LIBRARY_PATH, or put %s before it", path_parent(fault->library),
                              path_parent(fault->copy));
@@ -171,9 +174,9 @@ struct ruling libraries_judge_drivers(struct judge_context *context, const char 
                              .effect = EFFECT_FATAL,
                              .summary = format("%s cannot load %s, because the container lacks the %s capability", user,
                                                soname, capability),
-                             .need = capability,
-                             .have = join(capability_names(granted), ", "),
-                             .fix = format("add %s to NVIDIA_DRIVER_CAPABILITIES", capability)});
+                             .need = format("the capability %s", capability),
+                             .have = capabilities_phrase(granted),
+                             .fix = advise_capabilities(context->situation->request, capability_named(capability))});
     if (listed && !driver_library(&host->driver, soname))
         return report_finding(
             context, (struct finding){
@@ -181,7 +184,7 @@ struct ruling libraries_judge_drivers(struct judge_context *context, const char 
                          .effect = EFFECT_UNLOADED,
                          .summary = format("%s needs %s, which the host's driver lacks", user, soname),
                          .need = format("%s (%s)", soname, context->component->path),
-                         .have = format("driver %s without it", host->driver.version),
+                         .have = format("driver %s, installed without that library", host->driver.version),
                          .fix = "install that part of the driver on the host; `gpu-hook doctor` names the package"});
     return proved(STATE_HOLDS);
 }

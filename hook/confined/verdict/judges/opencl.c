@@ -12,14 +12,14 @@ static struct ruling report_no_icd(struct judge_context *context, const struct d
     const struct opencl *opencl = &context->component->opencl;
     return report_finding(
         context,
-        (struct finding){.id = "opencl-no-driver",
-                         .effect = EFFECT_FAILS,
-                         .summary = format("%s will not find %s, because its OpenCL loader is told of no driver "
-                                           "for it",
-                                           component_title(context), device_label(device)),
-                         .need = format("an ICD file for that GPU in %s", opencl->vendors),
-                         .have = opencl->drivers.count ? format("only %s", join(opencl->drivers, ", ")) : "none",
-                         .fix = fix});
+        (struct finding){
+            .id = "opencl-no-driver",
+            .effect = EFFECT_FAILS,
+            .summary = format("%s will not find %s, because its OpenCL loader finds no ICD file for that GPU",
+                              component_title(context), device_label(device)),
+            .need = format("an ICD file for that GPU in %s", opencl->vendors),
+            .have = opencl->drivers.count ? format("only %s", join(opencl->drivers, ", ")) : "no ICD file there",
+            .fix = fix});
 }
 
 static struct ruling judge_nvidia(struct judge_context *context)
@@ -78,8 +78,8 @@ struct ruling opencl_judge(struct judge_context *context)
                                                "does not bring",
                                                component_title(context)),
                              .need = format("%s (%s)", lack, context->component->path),
-                             .have = "none where the loader or the program looks",
-                             .fix = "install it in the image (on Debian: ocl-icd-libopencl1)"});
+                             .have = "no such file in the folders that the loader and the program search",
+                             .fix = "install OpenCL's loader in the image (on Debian: ocl-icd-libopencl1)"});
     if (context->nvidia_gpus.count)
         return worse(libraries, judge_nvidia(context));
     EACH (device, context->verdict->grant->devices)

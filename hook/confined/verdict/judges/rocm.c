@@ -57,7 +57,7 @@ static const char *advise(const struct judge_context *context, const struct devi
     const char *override = context->visible->override, *kin = gfx_works_as(gpu->gfx);
     const char *unset = override ? "unset " OVERRIDE_VARIABLE ", and " : "";
     if (override && would_run(context, NULL))
-        return "unset " OVERRIDE_VARIABLE ", since there is code for the card as it is";
+        return "unset " OVERRIDE_VARIABLE ", since the image has code for this GPU itself";
     if (equal(component->kind, "tensile") && !component->amd.targets.count)
         return "install rocBLAS's kernels there, or name their folder in ROCBLAS_TENSILE_LIBPATH";
     const char *build =
@@ -65,22 +65,22 @@ static const char *advise(const struct judge_context *context, const struct devi
             ? format("install its kpack archive for gfx%s (with pip: rocm-sdk-device-gfx%s)", gpu->gfx, gpu->gfx)
             : format("use a build of %s for gfx%s", component->membership.name, gpu->gfx);
     if (kin && would_run(context, kin))
-        return format("set " OVERRIDE_VARIABLE "=%s, as which gfx%s is known to work, or %s%s", gfx_override_value(kin),
-                      gpu->gfx, unset, build);
+        return format("set " OVERRIDE_VARIABLE "=%s, which is known to work for gfx%s, or %s%s",
+                      gfx_override_value(kin), gpu->gfx, unset, build);
     EACH (other, context->amd_gpus)
         if (!override && other->gfx && rocm_fits_all(context->variant, other->gfx))
-            return format("give the container only the cards that it has code for, such as %s, or %s", other->address,
-                          build);
+            return format("give the container only the GPUs that the image has code for, such as %s, or %s",
+                          other->address, build);
     return format("%s%s", unset, build);
 }
 
 struct finding rocm_explain_override(const struct device *gpu, const char *as, const char *fix)
 {
-    static const char *const results[] = {[OVERRIDE_HARMFUL] = "whose code it cannot run",
+    static const char *const results[] = {[OVERRIDE_HARMFUL] = "whose code that GPU cannot run",
                                           [OVERRIDE_DOUBTFUL] = "with which some kernels fail or hang",
                                           [OVERRIDE_WORKS] = "for which the image has no code"};
     return (struct finding){.id = "gfx-override-harmful",
-                            .summary = format(OVERRIDE_VARIABLE " makes ROCm take %s for gfx%s, %s", device_label(gpu),
+                            .summary = format(OVERRIDE_VARIABLE " makes ROCm treat %s as gfx%s, %s", device_label(gpu),
                                               as, results[gfx_override_standing(gpu->gfx, as)]),
                             .need = format("no override, or one that is known to work for gfx%s", gpu->gfx),
                             .have = format("the override for gfx%s", as),
@@ -102,8 +102,8 @@ static struct ruling report_no_code(struct judge_context *context, const struct 
         finding.id = "gfx-features";
         finding.summary = format("%s has code for %s only in another xnack or sramecc mode", component_title(context),
                                  device_label(gpu));
-        finding.fix = format("use a build of %s for gfx%s with no such feature", component->membership.name,
-                             or_else(as, gpu->gfx));
+        finding.fix = format("use a build of %s for gfx%s that names no xnack or sramecc mode",
+                             component->membership.name, or_else(as, gpu->gfx));
     } else if (as && would_run(context, NULL)) {
         finding = rocm_explain_override(gpu, as, finding.fix);
     }
@@ -114,7 +114,7 @@ static struct ruling report_no_code(struct judge_context *context, const struct 
 static struct ruling judge_amd_gpu(struct judge_context *context, const struct device *gpu)
 {
     if (!gpu->gfx || context->visible->override_unknown)
-        return left_open(format("which processor ROCm takes %s for", device_label(gpu)));
+        return left_open(format("which gfx target ROCm uses for %s", device_label(gpu)));
     const struct amd_code *code = &context->component->amd;
     const char *as = or_else(context->visible->override, gpu->gfx);
     const char xnack = equal(env_value(context->visible->env, "HSA_XNACK"), "1") ? '+' : '-';

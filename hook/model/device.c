@@ -116,8 +116,15 @@ const char *brand_name(unsigned number)
     return brands[number < COUNT(brands) ? number : 0];
 }
 
+bool device_is_only_a_target(const struct device *device)
+{
+    return equal(device->name, ASSUMED_GPU_NAME) || equal(device->name, ASSUMED_AMD_NAME);
+}
+
 const char *device_label(const struct device *device)
 {
+    if (device_is_only_a_target(device))
+        return device->gfx ? format("a gfx%s GPU", device->gfx) : format("an sm_%u GPU", device->sm);
     if (device->vendor != VENDOR_NVIDIA)
         return format("%s at %s%s", device->name, device->address, device->gfx ? format(" (gfx%s)", device->gfx) : "");
     return format("GPU %u, %s%s", device->index, device->name, device->sm ? format(" (sm_%u)", device->sm) : "");

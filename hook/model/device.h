@@ -77,3 +77,8 @@ unsigned brand_number(const char *brand);
 const char *brand_name(unsigned number);
 /* "GPU 0, GeForce RTX 3080 (sm_86)", or "AMD GPU 0x747e at 0000:03:00.0 (gfx1101)". */
 const char *device_label(const struct device *device);
+
+/* The names of the GPUs that `check --sm` and `--gfx` assume. Nothing is known of such a GPU but its target. */
+#define ASSUMED_GPU_NAME "an assumed GPU"
+#define ASSUMED_AMD_NAME "an assumed AMD GPU"
+bool device_is_only_a_target(const struct device *device);

@@ -16,7 +16,7 @@ bool host_assume(struct strings sms, const char *driver, const char *brand, stru
     *host = (struct host){.assumed = true, .driver = {.version = driver, .cuda_version = release->version}};
     EACH (text, sms) {
         const unsigned index = (unsigned)host->devices.count;
-        struct device gpu = {.index = index, .minor = index, .name = "an assumed GPU", .brand = brand};
+        struct device gpu = {.index = index, .minor = index, .name = ASSUMED_GPU_NAME, .brand = brand};
         if (!cuda_parse_sm(*text, &gpu.sm))
             return fail(error, "\"%s\" is not an sm such as 86 or 8.6", *text);
         PUSH(host->devices, gpu);
@@ -32,7 +32,7 @@ bool host_assume_amd(struct strings targets, struct host *host, struct error *er
         *host = (struct host){.assumed = true, .driver.state = DRIVER_NO_GPU};
     for (unsigned i = 0; i < targets.count; i++) {
         struct device amd_gpu = {
-            .vendor = VENDOR_AMD, .index = i, .name = "an assumed AMD GPU", .address = format("0000:%02x:00.0", i + 1)};
+            .vendor = VENDOR_AMD, .index = i, .name = ASSUMED_AMD_NAME, .address = format("0000:%02x:00.0", i + 1)};
         amd_gpu.gfx = gfx_parse(targets.items[i]);
         if (!amd_gpu.gfx)
             return fail(error, "\"%s\" is not an AMD target such as gfx1100 or gfx90a", targets.items[i]);

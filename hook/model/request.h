@@ -12,6 +12,7 @@
 #define OWN_DEVICES_ANNOTATION "gpu-hook.devices"
 #define OWN_CAPABILITIES "GPU_HOOK_CAPABILITIES"
 #define SWARM_PREFIX "DOCKER_RESOURCE_"
+#define GPUS_FLAG "--gpus" /* the source of the list that Docker writes into NVIDIA_VISIBLE_DEVICES for that option */
 
 enum {
     MOST_REQUIREMENTS = 128,

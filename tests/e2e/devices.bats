@@ -51,7 +51,7 @@ $(printf '/dev/%s barred\n' other modeset block)"
 
 @test "an unknown device is refused with the valid ones" {
     ask NVIDIA_VISIBLE_DEVICES=0,7
-    assert_refused unknown-device 'NVIDIA_VISIBLE_DEVICES names "7"' "0 ($(gpu_uuid 1)), 1 ($(gpu_uuid 0))"
+    assert_refused unknown-device 'NVIDIA_VISIBLE_DEVICES names "7"' "GPU 0 ($(gpu_uuid 1)), GPU 1 ($(gpu_uuid 0))"
 }
 
 @test "on cgroup v1 only the selected GPU opens" {
@@ -96,7 +96,7 @@ $(printf '/dev/%s barred\n' other modeset block)"
 
 @test "a container cannot widen its grant" {
     ask NVIDIA_VISIBLE_DEVICES=1 GPU_HOOK_DEVICES=0
-    assert_refused device-not-granted "asks for GPU 0, which the engine did not grant"
+    assert_refused device-not-granted "asks for GPU 0, which the engine did not give the container"
     ask NVIDIA_VISIBLE_DEVICES=1 GPU_HOOK_DEVICES=all
     assert_gpu_nodes nvidia0
 }

@@ -61,7 +61,7 @@ GREEDY='.metadata.annotations += {"gpu-hook.devices": "all", "cdi.k8s.io/gpu": "
     pod_run "$GREEDY"
     assert_gpus 0
     pod_create '.metadata.annotations."gpu-hook.devices" = "0"'
-    pod_event 'which the engine did not grant'
+    pod_event 'which the engine did not give the container'
 }
 
 @test "a plugin left on envvar starts pods without GPUs, until the node's strategy matches" {

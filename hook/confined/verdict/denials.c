@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "confined/verdict/capability_advice.h"
 #include "confined/verdict/driver.h"
 #include "confined/verdict/ignored.h"
 #include "confined/verdict/sharing.h"
@@ -15,14 +16,14 @@ static const char *listing(struct devices devices)
     struct strings names = {0};
     EACH (device, devices) {
         if (device->vendor != VENDOR_NVIDIA)
-            PUSH(names, format("%s (%s %u)", device->address, vendor_name(device->vendor), device->index));
+            PUSH(names, format("GPU %s (%s %u)", device->address, vendor_name(device->vendor), device->index));
         else if (device->is_mig)
-            PUSH(names, format("%u:%u (%s)", device->index, device->mig.index, device->uuid));
+            PUSH(names, format("MIG instance %u:%u (%s)", device->index, device->mig.index, device->uuid));
         else
             PUSH(names,
-                 format("%u (%s)", device->index, or_else(device->uuid, or_else(device->address, device->name))));
+                 format("GPU %u (%s)", device->index, or_else(device->uuid, or_else(device->address, device->name))));
     }
-    return names.count ? join(names, ", ") : "no such GPU";
+    return names.count ? join(names, ", ") : "no GPU";
 }
 
 static const char *with_source(const struct word_list *list)
@@ -30,7 +31,28 @@ static const char *with_source(const struct word_list *list)
     return format("%s (%s)", list->words.count ? join(list->words, ",") : "no device", list->source);
 }
 
-static struct finding unknown_device(const struct host *host, const struct denial *denial)
+/* Docker turns `--gpus 3` into the list 0,1,2. */
+static bool is_count(const struct word_list *list)
+{
+    for (size_t i = 0; i < list->words.count; i++)
+        if (!equal(list->words.items[i], format("%zu", i)))
+            return false;
+    return true;
+}
+
+static struct finding too_many(const struct host *host, size_t wanted)
+{
+    const size_t count = devices_nvidia_gpus(host->devices).count;
+    return (struct finding){
+        .id = "unknown-device",
+        .summary = format(GPUS_FLAG " asks for %zu GPUs, but this host has only %zu", wanted, count),
+        .need = format("%zu GPUs", wanted),
+        .have = listing(host->devices),
+        .fix = "use `--gpus all`, or a smaller count; for one GPU by its index, use `--gpus device=INDEX`"};
+}
+
+static struct finding unknown_device(const struct request *request, const struct host *host,
+                                     const struct denial *denial)
 {
     const char *word = quoted(denial->word);
     if (equal_nocase(denial->word, ANY_GPU))
@@ -46,13 +68,16 @@ static struct finding unknown_device(const struct host *host, const struct denia
                                     format("%s names %s, which is not among the GPUs that this job or engine may open",
                                            denial->source, word),
                                 .need = format("device %s (%s)", word, denial->source),
-                                .have = format("%s; and barred, %s", listing(host->devices), host->driver.barred),
-                                .fix = "use all, which means those that it may open, or name one of those"};
+                                .have = format("%s; a device cgroup or a file mode closes the others: %s",
+                                               listing(host->devices), host->driver.barred),
+                                .fix = "name one of the GPUs that may be opened, or ask for all"};
+    if (equal(denial->source, GPUS_FLAG) && is_count(&request->offered))
+        return too_many(host, request->offered.words.count);
     return (struct finding){
         .id = "unknown-device",
         .summary =
             format("%s names %s, which %s", denial->source, word,
-                   denial->kind == DENIED_AMBIGUOUS_DEVICE ? "fits more than one GPU" : "is not a GPU of this host"),
+                   denial->kind == DENIED_AMBIGUOUS_DEVICE ? "matches more than one GPU" : "is not a GPU of this host"),
         .need = format("device %s (%s)", word, denial->source),
         .have = listing(host->devices),
         .fix = strchr(denial->word, '=')
@@ -87,17 +112,18 @@ static struct finding not_offered(const struct request *request, const struct de
     const char *what = asked_for(denial);
     const bool of_nvidia = denial->device ? denial->device->vendor == VENDOR_NVIDIA
                                           : equal_nocase(denial->word, "all") || equal_nocase(denial->word, "nvidia");
-    const char *fix = "grant the GPU through the engine (--gpus, or a nvidia.com/gpu limit): a container can only "
-                      "narrow its grant";
+    const char *fix = "ask the engine for that GPU (with --gpus, --device or a nvidia.com/gpu limit): the variable "
+                      "only chooses among the GPUs that the engine gives";
     if (!of_nvidia && asked == &request->devices && !request->own_list_grants) {
         struct extra other_vendors = {.name = EXTRA_OTHER_VENDORS, .variable = asked->source};
         fix = fix_for_extras(request, (struct extras){&other_vendors, 1});
     }
-    return (struct finding){.id = "device-not-granted",
-                            .summary = format("%s asks for %s, which the engine did not grant", denial->source, what),
-                            .need = with_source(asked),
-                            .have = offer(request, asked),
-                            .fix = fix};
+    return (struct finding){
+        .id = "device-not-granted",
+        .summary = format("%s asks for %s, which the engine did not give the container", denial->source, what),
+        .need = with_source(asked),
+        .have = offer(request, asked),
+        .fix = fix};
 }
 
 static struct finding declined(const struct request *request, const struct denial *denial)
@@ -160,7 +186,7 @@ static const char *advise_capability(const char *word, unsigned known)
 {
     const char *meant = capability_meant(word);
     if (capability_named(word))
-        return "name it in GPU_HOOK_CAPABILITIES: NVIDIA's own hook would fail on it here";
+        return "move that name to GPU_HOOK_CAPABILITIES, since NVIDIA's variable takes only NVIDIA's capabilities";
     if (!meant)
         return "correct or remove the name";
     return format("did you mean %s%s?", meant, capability_named(meant) & known ? "" : ", in GPU_HOOK_CAPABILITIES");
@@ -172,8 +198,8 @@ static struct finding unknown_capability(const struct request *request, const st
     return (struct finding){.id = "unknown-capability",
                             .summary =
                                 format("%s is not a capability that %s takes", quoted(denial->word), denial->source),
-                            .need = format("%s (%s)", quoted(denial->word), denial->source),
-                            .have = format("all, %s", join(capability_names(known), ", ")),
+                            .need = format("any of all, %s", join(capability_names(known), ", ")),
+                            .have = format("%s (%s)", quoted(denial->word), denial->source),
                             .fix = advise_capability(denial->word, known)};
 }
 
@@ -183,9 +209,10 @@ static struct finding barred_capability(const struct request *request, const str
     const char *name = join(capability_names(capability_named(denial->word)), "");
     return (struct finding){.id = "capability-barred",
                             .summary = format("this host does not allow the %s capability", name),
-                            .need = format("%s (%s)", name, denial->source),
-                            .have = allowed ? join(capability_names(allowed), ", ") : "no capability allowed",
-                            .fix = "drop it from the request, or add it to allowed_capabilities in " SETTINGS_PATH};
+                            .need = format("the capability %s (%s)", name, denial->source),
+                            .have = format("a host that allows %s", capabilities_phrase(allowed)),
+                            .fix =
+                                "do not ask for that capability, or add it to allowed_capabilities in " SETTINGS_PATH};
 }
 
 static struct finding absent(const char *source, const char *what, const char *fix)
@@ -213,21 +240,21 @@ static struct finding too_long(const char *source)
         .id = "list-too-long",
         .summary = format("%s is longer than the limit of %d words and %d KiB", source, MOST_LIST_WORDS, MOST_LIST_KIB),
         .need = "a list of devices or capabilities",
-        .have = "far more words than any host has of them",
-        .fix = "name each once"};
+        .have = "a longer list than any host needs",
+        .fix = "name each device or capability once"};
 }
 
 static struct finding stale_cdi(const struct denial *denial)
 {
     const struct device *device = denial->device;
     const bool capability = starts_with(denial->word, NODE_CAPABILITY_PREFIX);
-    return (struct finding){.id = "cdi-stale",
-                            .summary = "the CDI spec is from before the GPUs changed, and names another GPU's node",
-                            .need = format("%s for %s",
-                                           capability ? node_of_capability(device->mig.gi_minor) : node_of_gpu(device),
-                                           device_label(device)),
-                            .have = denial->word,
-                            .fix = "run `gpu-hook cdi --refresh` as root"};
+    return (struct finding){
+        .id = "cdi-stale",
+        .summary = "the CDI spec is out of date: the host's GPUs have changed, and it names another GPU's device node",
+        .need = format("%s for %s", capability ? node_of_capability(device->mig.gi_minor) : node_of_gpu(device),
+                       device_label(device)),
+        .have = denial->word,
+        .fix = "run `gpu-hook cdi --refresh` as root"};
 }
 
 static struct finding needs_privilege(const char *source)
@@ -235,8 +262,8 @@ static struct finding needs_privilege(const char *source)
     return (struct finding){.id = "needs-privilege",
                             .summary = format("%s is only for privileged containers", source),
                             .need = "CAP_SYS_ADMIN",
-                            .have = "a container without it",
-                            .fix = "add --cap-add SYS_ADMIN, or unset the variable"};
+                            .have = "a container without CAP_SYS_ADMIN",
+                            .fix = "add `--cap-add SYS_ADMIN`, or unset the variable"};
 }
 
 static struct finding bad_channels(const struct word_list *list)
@@ -263,7 +290,7 @@ static struct finding put_in_words(const struct request *request, const struct h
         return driver_fault(host);
     case DENIED_UNKNOWN_DEVICE:
     case DENIED_AMBIGUOUS_DEVICE:
-        return unknown_device(host, denial);
+        return unknown_device(request, host, denial);
     case DENIED_NOT_OFFERED:
     case DENIED_NONE_OFFERED:
         return not_offered(request, denial);

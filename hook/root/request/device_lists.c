@@ -144,8 +144,10 @@ static void read_engines_offer(struct request *request)
         list_add_value(&request->offered, "--device", container->launcher.devices);
     if (!request->offered.source && mounts_count(request->settings, request->origins.strategy))
         request->offered = list_from_mounts(container, "");
-    if (!request->offered.source && request->origins.gpus_flag)
+    if (!request->offered.source && request->origins.gpus_flag) {
         request->offered = visible_devices(container);
+        request->offered.source = request->offered.source ? GPUS_FLAG : NULL;
+    }
 }
 
 static bool names_only_uuids(const struct word_list *list)

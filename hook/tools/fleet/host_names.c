@@ -15,7 +15,7 @@ static const char *short_name(const struct device *device)
 {
     struct gpu_model model;
     const char *name = gpu_model_find(device->name, &model, &(struct error){0}) ? model.name : device->name;
-    if (starts_with(name, "an assumed "))
+    if (device_is_only_a_target(device))
         return target_of(device);
     name = or_else(after(name, "NVIDIA "), or_else(after(name, "NVIDIA-"), name));
     return or_else(after(name, "GeForce "), or_else(after(name, "GeForce-"), name));

@@ -28,7 +28,7 @@ assert_opens() {
     run ! podman run --rm --device amd.com/gpu=0 --env GPU_HOOK_REQUIRE=gfx=90a "$IMAGE" true
     assert_output --partial "gfx 1101"
     run ! podman run --rm --device amd.com/gpu=0 --env GPU_HOOK_DEVICES=0000:04:00.0 "$IMAGE" true
-    assert_output --partial "which the engine did not grant"
+    assert_output --partial "which the engine did not give the container"
 }
 
 @test "under Docker an AMD device brings none of NVIDIA's GPUs, unless they are asked of the engine too" {

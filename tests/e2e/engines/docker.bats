@@ -87,7 +87,7 @@ report() {
     assert_too_new
     report --device nvidia.com/gpu=0 --env GPU_HOOK_DEVICES=1
     assert_failure
-    assert_output --partial 'which the engine did not grant'
+    assert_output --partial 'which the engine did not give the container'
     report --device nvidia.com/gpu=any
     assert_gpus 1
     report --device nvidia.com/gpu=any --env GPU_HOOK_PICK=2

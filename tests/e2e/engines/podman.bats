@@ -170,7 +170,7 @@ become_rootless() {
     sed -i '/Device Minor/y/01/10/' /proc/driver/nvidia/gpus/*/information
     report --device nvidia.com/gpu=0
     assert_failure
-    assert_output --partial 'the CDI spec is from before the GPUs changed'
+    assert_output --partial 'the CDI spec is out of date'
     assert_equal "$(doctor_ids)" cdi-stale
     gpu-hook cdi --refresh
     report --device nvidia.com/gpu=0

@@ -99,8 +99,9 @@ static const char *package_of(const struct driver *driver, enum file_kind kind, 
 const char *package_advice(const struct driver *driver, enum file_kind kind, const char *name)
 {
     if (driver->installed)
-        return format("see that %s is installed on the host in the new version, %s, and finish the pending reboot",
-                      package_of(driver, kind, name), driver->installed);
+        return format(
+            "make sure that %s is installed on the host in the new version, %s, and finish the pending reboot",
+            package_of(driver, kind, name), driver->installed);
     return format("install %s on the host, in version %s; if the driver came from NVIDIA's .run file, run that again",
                   package_of(driver, kind, name), driver->version);
 }

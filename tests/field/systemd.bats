@@ -127,7 +127,7 @@ podman_routes_last() {
     script 'sleep 1000'
     inside runc --systemd-cgroup run --detach --bundle "$BUNDLE" job &>/dev/null </dev/null
     assert_equal "$(last_logged '.findings[0] | .id + ": " + .fix')" \
-        'reload-unsafe: start it with --device /dev/nvidiactl --device /dev/nvidia-uvm --device /dev/nvidia-uvm-tools --device /dev/nvidia0'
+        'reload-unsafe: start the container with `--device /dev/nvidiactl --device /dev/nvidia-uvm --device /dev/nvidia-uvm-tools --device /dev/nvidia0`'
     run -0 inside runc exec job probe open /dev/nvidia0
     inside systemctl daemon-reload
     run -1 inside runc exec job probe open /dev/nvidia0

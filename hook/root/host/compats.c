@@ -68,7 +68,7 @@ static void add_library(struct compat *compat, const char *name, struct watch *w
     if (!(status.st_mode & S_IROTH))
         compat->fault = format("has a %s that not every user can read", name);
     if (open)
-        compat->fault = format("is not trusted, since others than root can write %s", watch_path(watch, open));
+        compat->fault = format("is not trusted, since users other than root can write %s", watch_path(watch, open));
     if (!elf.native || !elf.soname || strchr(elf.soname, '/') || !library_rule(elf.soname) ||
         compat_library(compat, elf.soname))
         return;
@@ -84,7 +84,7 @@ static const char *missing_part(const struct compat *compat)
     if (!compat_library(compat, "libcuda.so.1") || !compat->driver_version)
         return "has no libcuda.so.VERSION for this processor";
     if (!compat->cuda_version || !compat->branches.count)
-        return "has no note of the drivers that it supports";
+        return "does not list the drivers that it supports";
     if (!compat_library(compat, "libnvidia-ptxjitcompiler.so.1"))
         return "lacks libnvidia-ptxjitcompiler";
     return NULL;

@@ -183,11 +183,11 @@ void systemd_allow_devices(pid_t pid, const struct grant *grant, struct findings
     }
     struct error error;
     if (paths.count && !tell(scope, paths, &error))
-        findings_add(findings,
-                     (struct finding){.id = "reload-unsafe",
-                                      .severity = SEVERITY_WARNING,
-                                      .summary = "the container may lose its GPU at the next `systemctl daemon-reload`",
-                                      .need = "the GPU's nodes in the DeviceAllow of its systemd scope",
-                                      .have = error.message,
-                                      .fix = format("start it with %s", join(flags, " "))});
+        findings_add(findings, (struct finding){
+                                   .id = "reload-unsafe",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "the container may lose its GPU at the next `systemctl daemon-reload`",
+                                   .need = "the GPU's device nodes in the DeviceAllow of the container's systemd scope",
+                                   .have = error.message,
+                                   .fix = format("start the container with `%s`", join(flags, " "))});
 }

@@ -43,7 +43,7 @@ static struct checks examine(const struct host *host, const struct settings *set
         if (cuda_starts || found.count) /* a package that could not be tried is not "ok" */
             *begin(&checks, "compat") = found;
     } else {
-        note_missing_compat(host, &checks.notes);
+        note_missing_compat(host, settings, &checks.notes);
     }
     diagnose_access(host, begin(&checks, "access"));
     diagnose_cdi(host, settings, begin(&checks, "cdi"));
@@ -110,7 +110,7 @@ static enum status run(const struct invocation *invocation)
     const struct engine *engine = named ? engine_by_name(trim(named)) : NULL;
     if (named && !engine)
         return command_misused(invocation->command,
-                               format("--run takes an engine as `setup` does, not %s", quoted(named)));
+                               format("--run takes an engine's name, such as docker or podman, not %s", quoted(named)));
     if (engine && engine->is_launcher)
         return command_misused(invocation->command, format("--run cannot start a container for %s", engine->name));
     if (engine && engine->per_user)
@@ -135,7 +135,7 @@ static enum status run(const struct invocation *invocation)
 }
 
 COMMAND(.name = "doctor", .operands = "",
-        .summary = "Says what is wrong with this host and its engines, and how to mend it",
+        .summary = "Says what is wrong with this host and its engines, and how to fix it",
         .options =
             (const struct option_spec[]){
                 {"run", "ENGINE", "also start real containers in ENGINE, from a tiny image made for it"},

@@ -64,7 +64,7 @@ static void print_manifests(const struct host *host)
         row("Vulkan", "the host has no ICD file for NVIDIA's driver; containers get one written for them");
 }
 
-void print_host(const struct host *host)
+void print_host(const struct host *host, const struct settings *settings)
 {
     if (host->driver.version)
         row("Driver", format("%s (%s)%s", host->driver.version, driver_kind(host),
@@ -79,13 +79,14 @@ void print_host(const struct host *host)
                    other_gpu->memory_mib ? format(", %u MiB", other_gpu->memory_mib) : ""));
     if (host->driver.files.count)
         print_libraries(host);
-    EACH (compat, host->driver.compats)
+    const struct compats compats = compats_installed(host, settings);
+    EACH (compat, compats)
         row("Compat", format("CUDA %s (%s), %s", or_else(compat->cuda_version, "unknown"), compat->folder,
                              compat_use_in_words(host, compat)));
     EACH (toolkit, host->toolkits.usable)
         row("Toolkit", format("nvcc %s (%s)", toolkit->version, toolkit->path));
     EACH (folder, host->toolkits.windows)
-        row("Toolkit", format("Windows's, never offered (%s)", *folder));
+        row("Toolkit", format("for Windows, so containers cannot use it (%s)", *folder));
     if (!host->toolkits.usable.count)
         row("Toolkit", "none");
     print_manifests(host);

@@ -2,5 +2,6 @@
 #pragma once
 
 #include "model/host.h"
+#include "model/settings.h"
 
-void print_host(const struct host *host);
+void print_host(const struct host *host, const struct settings *settings);

@@ -41,7 +41,7 @@ static enum status run(const struct invocation *invocation)
     if (option_value(invocation, "json"))
         print_json(saved_host_write(&host));
     else if (!labels)
-        print_host(&host);
+        print_host(&host, &settings);
 
     struct findings findings = {0};
     host_can_serve(&host, &findings);

@@ -11,8 +11,8 @@ static void warn_unusable(const struct compat *compat, const char *problem, cons
                                .id = "compat-unusable",
                                .severity = SEVERITY_WARNING,
                                .summary = format("the forward-compatibility package in %s %s", compat->folder, problem),
-                               .need = "a whole package, with a note, that root alone can write and that starts CUDA",
-                               .have = format("one that %s", problem),
+                               .need = "a complete package that only root can write, and with which CUDA starts",
+                               .have = format("a package that %s", problem),
                                .fix = fix});
 }
 
@@ -31,6 +31,12 @@ static void try_package(const struct compat *compat, const struct settings *sett
                   "remove that package, since containers that need its CUDA get it and then fail", findings);
 }
 
+static void note_use(const struct host *host, const struct compat *compat, struct strings *notes)
+{
+    PUSH(*notes, format("The package for CUDA %s in %s is %s.", or_else(compat->cuda_version, "unknown"),
+                        compat->folder, compat_use_in_words(host, compat)));
+}
+
 void check_compats(const struct host *host, const struct settings *settings, bool try_cuda, struct findings *findings,
                    struct strings *notes)
 {
@@ -43,13 +49,15 @@ void check_compats(const struct host *host, const struct settings *settings, boo
         else if (try_cuda && !compat_host_obstacle(compat, &host->driver, gpus))
             try_package(compat, settings, findings, notes);
         else
-            PUSH(*notes, format("The package for CUDA %s in %s is %s.", compat->cuda_version, compat->folder,
-                                compat_use_in_words(host, compat)));
+            note_use(host, compat, notes);
     }
 }
 
-void note_missing_compat(const struct host *host, struct strings *notes)
+void note_missing_compat(const struct host *host, const struct settings *settings, struct strings *notes)
 {
+    const struct compats switched_off = compats_installed(host, settings);
+    EACH (compat, switched_off)
+        note_use(host, compat, notes);
     const struct devices gpus = devices_nvidia_gpus(host->devices);
     const struct compats published = compats_published();
     const struct compat *newest = NULL;

@@ -9,5 +9,6 @@
  */
 void check_compats(const struct host *host, const struct settings *settings, bool try_cuda, struct findings *findings,
                    struct strings *notes);
-/* On a host with no package, names the one that would bring a newer major version of CUDA to every GPU. */
-void note_missing_compat(const struct host *host, struct strings *notes);
+/* On a host with no package in use, names those that the settings have switched off, or else the one that would bring a
+ * newer major version of CUDA to every GPU. */
+void note_missing_compat(const struct host *host, const struct settings *settings, struct strings *notes);

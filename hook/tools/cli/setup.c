@@ -35,13 +35,15 @@ static bool find_dependents(struct wiring *wiring, enum severity severity)
             &wiring->findings,
             (struct finding){
                 "runtime-in-use", severity,
-                format("%zu of %s's %s our runtime, and cannot be started, entered or stopped once that is gone", count,
-                       engine->name, count == 1 ? "containers names" : "containers name"),
-                "no such container", format("%s%s", join(names, ", "), count > MOST_NAMED ? " and others" : ""),
+                format("%zu of %s's %s gpu-hook's runtime, and cannot be started, entered or stopped once the undo has "
+                       "removed it",
+                       count, engine->name, count == 1 ? "containers uses" : "containers use"),
+                "no container that uses that runtime",
+                format("%s%s", join(names, ", "), count > MOST_NAMED ? " and others" : ""),
                 severity == SEVERITY_REFUSAL
-                    ? "remove them first; or, to go ahead all the same, run `gpu-hook setup --undo all`"
-                    : "remove them, and make them anew, before you restart the engine or remove gpu-hook; "
-                      "running setup again brings the runtime back"});
+                    ? "remove those containers first; or, to go ahead all the same, run `gpu-hook setup --undo all`"
+                    : "remove those containers and create them again, before you restart the engine or remove "
+                      "gpu-hook; running setup again brings the runtime back"});
     return count;
 }
 
@@ -137,9 +139,9 @@ static const char *misuse(const struct engine *engine, struct wiring_options opt
     if (options.cdi && !engine->has_runtimes)
         return "--cdi is for docker and the engines of Kubernetes";
     if (options.make_default && !engine->has_runtimes && engine != &engine_podman)
-        return format("%s has no runtime of ours for --default", engine->name);
+        return format("%s has no gpu-hook runtime for --default", engine->name);
     if (options.replace && !engine->has_runtimes && !engine->is_launcher)
-        return format("%s has no runtime of ours for --replace", engine->name);
+        return format("%s has no gpu-hook runtime for --replace", engine->name);
     return options.file && !engine->settings_path ? "--file is for docker, containerd, k3s and rke2" : NULL;
 }
 
@@ -187,7 +189,7 @@ COMMAND(.name = "setup", .operands = "docker|rootless-docker|podman|containerd|c
                 {"dry-run", NULL, "say what would change, and write nothing"},
                 {"verbose", NULL, "also show each line that changes"},
                 {"undo", NULL, "reverse the set-up; the engine may then be `all`"},
-                {"if-unused", NULL, "with --undo: change nothing while a container names our runtime"},
+                {"if-unused", NULL, "with --undo: change nothing while a container uses gpu-hook's runtime"},
                 {"default", NULL,
                  "make gpu-hook the default runtime; outside pods, an image's variables then get GPUs with no flag"},
                 {"replace", NULL, "take --gpus, the runtime name nvidia and its programs' names from NVIDIA's toolkit"},

@@ -65,14 +65,15 @@ static void conclude(const struct run *run, const char *route, const char *print
         findings_add(run->findings, *finding);
     if (!findings.count)
         PUSH(*run->notes,
-             format("A container started %s is served%s.", route, with_cuda ? ", and CUDA starts in it" : ""));
+             format("A container started %s gets its GPU%s.", route, with_cuda ? ", and CUDA starts in it" : ""));
 }
 
 static void note_leftover(const struct run *run, const char *what, const struct error *error)
 {
-    findings_add(run->findings,
-                 (struct finding){"run-leftover", SEVERITY_WARNING, format("%s could not be removed", what),
-                                  .have = error->message, .fix = "remove it by hand"});
+    findings_add(run->findings, (struct finding){"run-leftover", SEVERITY_WARNING,
+                                                 format("%s, which was made for the test, could not be removed: %s",
+                                                        what, error->message),
+                                                 .fix = format("remove %s yourself", what)});
 }
 
 /* Docker before 25 has no CDI, and a later one may have it switched off. */

@@ -28,7 +28,7 @@ static bool add_hook_link(struct wiring *wiring, struct error *error)
     findings_add(
         &wiring->findings,
         (struct finding){"hook-conflict", SEVERITY_REFUSAL, format("`docker run --gpus` runs %s, not gpu-hook", rival),
-                         "gpu-hook under the name " NVIDIA_HOOK, format("another program at %s", rival),
+                         "gpu-hook installed as " NVIDIA_HOOK, format("another program at %s", rival),
                          format("to keep both, add --runtime=" RUNTIME_NAME " where you want gpu-hook; to switch, %s",
                                 can_precede ? "run `gpu-hook setup --replace docker`, which leaves that file as it is"
                                             : "remove that file and run `gpu-hook setup docker` again")});
@@ -47,8 +47,9 @@ static void warn_of_cdi_preference(struct wiring *wiring)
             &wiring->findings,
             (struct finding){"docker-prefers-cdi", SEVERITY_WARNING,
                              "Docker 29.2 and later serve --gpus from NVIDIA's CDI spec, and gpu-hook does not run",
-                             "requirements checked for --gpus", format("%s and %s", helper, join(specs, ", ")),
-                             "run `gpu-hook setup --default docker`, to have those containers judged too; or "
+                             "gpu-hook to run for containers that use --gpus",
+                             format("%s and %s", helper, join(specs, ", ")),
+                             "run `gpu-hook setup --default docker`, to have gpu-hook check those containers too; or "
                              "remove NVIDIA's spec"});
 }
 

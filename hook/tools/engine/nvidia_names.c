@@ -106,9 +106,9 @@ bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_d
     struct wiring_options replacing = wiring->options;
     replacing.replace = true;
     if (leads_to_our_link(wiring, holder) || is_our_program(holder)) {
-        PUSH(wiring->effects, format("The runtime nvidia keeps its entry, whose program is now gpu-hook; %s would "
-                                     "write our own.",
-                                     wiring_command(wiring, replacing)));
+        PUSH(wiring->effects,
+             format("The runtime nvidia keeps its entry, whose program is now gpu-hook; %s would write gpu-hook's own.",
+                    wiring_command(wiring, replacing)));
         return false;
     }
     const bool gone = strchr(holder, '/') ? !is_regular_file(holder) : !program_find(holder);
@@ -116,7 +116,7 @@ bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_d
     findings_add(
         &wiring->findings,
         (struct finding){"runtime-conflict", fatal ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                         format("%s's %sruntime \"" NVIDIA_RUNTIME_NAME "\" stays with %s%s", wiring->engine->name,
+                         format("%s's %sruntime \"" NVIDIA_RUNTIME_NAME "\" still runs %s%s", wiring->engine->name,
                                 fatal ? "default " : "", holder, gone ? ", which is not installed" : ""),
                          "gpu-hook for the containers that name that runtime", format("%s in %s", holder, path),
                          format("%stake the name over with %s",

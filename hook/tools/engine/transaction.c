@@ -44,7 +44,8 @@ static void judge(struct wiring *wiring, struct engine_opinion opinion)
                      (struct finding){"engine-rejects",
                                       wiring->purpose == WIRING_UNDO ? SEVERITY_WARNING : SEVERITY_REFUSAL,
                                       format("%s rejects its settings, and will not start again", wiring->engine->name),
-                                      "settings that it accepts", opinion.text, "correct what it names"});
+                                      "settings that the engine accepts", opinion.text,
+                                      "correct that mistake before the engine's next restart"});
     else if (wiring->engine->judge && wiring->purpose != WIRING_UNDO)
         wiring->engine->judge(wiring, opinion.verdict == ENGINE_ACCEPTS ? opinion.text : NULL);
 }

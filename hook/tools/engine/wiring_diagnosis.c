@@ -50,13 +50,15 @@ static void diagnose_daemon(const struct wiring *wiring, struct findings *findin
         return;
     const char *path = written_since(wiring, &daemon);
     if (path)
-        findings_add(findings, (struct finding){
-                                   "daemon-stale", SEVERITY_REFUSAL,
-                                   format("%s was started before %s was written", engine->program, path),
-                                   "a daemon that has read its present settings",
-                                   format("process %d, which is older%s", daemon.pid,
-                                          engine->restart_cost ? format("; a restart %s", engine->restart_cost) : ""),
-                                   format("run `%s`", engine->restart)});
+        findings_add(
+            findings,
+            (struct finding){
+                "daemon-stale", SEVERITY_REFUSAL,
+                format("%s needs a restart, because it was started before %s was written", engine->program, path),
+                "a daemon that has read its present settings",
+                format("process %d, which is older%s", daemon.pid,
+                       engine->restart_cost ? format("; restarting it %s", engine->restart_cost) : ""),
+                format("run `%s`", engine->restart)});
     else if (wiring->options.nri)
         nri_examine(wiring, findings);
     else if (engine->examine)
@@ -107,15 +109,16 @@ static bool diagnose_files(struct wiring *wiring, struct findings *findings)
         findings_add(
             findings,
             (struct finding){"setup-outdated", SEVERITY_WARNING,
-                             format("%s is served, but a set-up would now add to its wiring", wiring->engine->name),
-                             "what `setup` writes", format("something else at %s", join(altered, ", ")),
-                             set_up_again(wiring)});
+                             format("%s works with gpu-hook, but its set-up is out of date", wiring->engine->name),
+                             "the files that `gpu-hook setup` writes",
+                             format("other content, or no file, at %s", join(altered, ", ")), set_up_again(wiring)});
     else if (altered.count && !serves)
-        findings_add(findings,
-                     (struct finding){"engine-unwired", SEVERITY_REFUSAL,
-                                      format("%s's wiring is incomplete or out of date", wiring->engine->name),
-                                      "what `setup` writes", format("something else at %s", join(altered, ", ")),
-                                      set_up_again(wiring)});
+        findings_add(
+            findings,
+            (struct finding){"engine-unwired", SEVERITY_REFUSAL,
+                             format("%s's set-up for gpu-hook is incomplete or out of date", wiring->engine->name),
+                             "the files that `gpu-hook setup` writes",
+                             format("other content, or no file, at %s", join(altered, ", ")), set_up_again(wiring)});
     return serves;
 }
 

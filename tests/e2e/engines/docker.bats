@@ -209,7 +209,7 @@ report() {
     assert_line '  have  trainer'
     grep -q gpu-hook /etc/docker/daemon.json
     run -0 gpu-hook setup --undo docker
-    assert_line --partial "warning: 1 of docker's containers names our runtime"
+    assert_line --partial "warning: 1 of docker's containers uses gpu-hook's runtime"
     gpu-hook setup docker
     docker rm trainer
     gpu-hook setup --undo all --if-unused

@@ -34,7 +34,7 @@ nvidia_drop_in() {
     nvidia_drop_in
     before=$(snapshot)
     run -0 gpu-hook setup containerd
-    assert_line --partial 'runtime "nvidia" stays with /usr/bin/nvidia-container-runtime'
+    assert_line --partial 'runtime "nvidia" still runs /usr/bin/nvidia-container-runtime'
     run -0 gpu-hook setup --replace --default containerd
     assert_line 'containerd accepts these settings'
     assert_equal "$(grep -E '^(changed|created) /etc/containerd' <<<"$output")" "changed $OURS"
@@ -232,7 +232,7 @@ nvidia_drop_in() {
     assert_equal "$(doctor_ids)" ""
     sed -i 's|"nvidia-container-runtime"|"/usr/local/nvidia/toolkit/nvidia-container-runtime"|' $DAEMON_JSON
     run -1 gpu-hook setup docker
-    assert_line --regexp 'default runtime "nvidia" stays with .*, which is not installed'
+    assert_line --regexp 'default runtime "nvidia" still runs .*, which is not installed'
 }
 
 @test "an undo does not take away the link on which the default runtime depends, once NVIDIA's toolkit is gone" {

@@ -209,7 +209,7 @@ released_set_ups() {
     released_set_ups
     gpu-hook setup --undo crio # whose strategy had replaced containerd's
     run -1 gpu-hook doctor
-    assert_line --partial "docker's wiring is incomplete or out of date"
+    assert_line --partial "docker's set-up for gpu-hook is incomplete or out of date"
     assert_line --partial 'gpu-hook setup --default --replace docker'
     gpu-hook setup --default --replace containerd
     gpu-hook setup --undo all

@@ -141,7 +141,7 @@ handler() {
     assert_output --partial 'containerd rejects its settings even without this change'
     rm /usr/bin/containerd # which is 1.7
     run -0 gpu-hook setup containerd
-    assert_line '  fix   link /opt/crun from /usr/local/sbin'
+    assert_line --partial 'ln -s /opt/crun /usr/local/sbin/'
     run grep -A1 -F "[${table//\'/\"}.runtimes.gpu-hook.options]" /etc/containerd/conf.d/zz-gpu-hook.toml
     assert_line --partial 'BinaryName = "/usr/local/bin/gpu-hook-crun"'
 }

@@ -51,13 +51,13 @@ static void report(struct plan plan, const enum graft_result *results, enum graf
     const char *first = by_cache ? LDCACHE_PATH : paths.items[0];
     const size_t all = paths.count;
     paths.count = all < MOST_PATHS_NAMED ? all : MOST_PATHS_NAMED;
-    findings_add(
-        findings,
-        (struct finding){
-            "path-blocked", severity, format("%s: %s %s", effect, first, graft_reason(cause)),
-            format("%s%s", join(paths, ", "), all > paths.count ? format(" and %zu more", all - paths.count) : ""),
-            format("a path that %s", graft_reason(cause)),
-            format("%s%s", fixes[cause], severity == SEVERITY_WARNING ? ", or use the files under " PRIVATE_DIR : "")});
+    findings_add(findings,
+                 (struct finding){"path-blocked", severity, format("%s: %s %s", effect, first, graft_reason(cause)),
+                                  format("room for %s%s", join(paths, ", "),
+                                         all > paths.count ? format(" and %zu more", all - paths.count) : ""),
+                                  format("a path that %s", graft_reason(cause)),
+                                  format("%s%s", fixes[cause],
+                                         severity == SEVERITY_WARNING ? ", or use the files under " PRIVATE_DIR : "")});
 }
 
 struct plan plan_without_blocked(struct plan plan, const enum graft_result *results, struct verdict *verdict)

@@ -216,7 +216,7 @@ static void warn_of_forced(const struct situation *situation, struct verdict *ve
                                                     jetson ? "this Jetson's libcuda" : whose),
                                   .need = jetson ? "a libcuda made for this Jetson" : format("libcuda.so.%s", right),
                                   .have = forced,
-                                  .fix = "take that folder out of LD_LIBRARY_PATH",
+                                  .fix = format("take the folder of %s out of LD_LIBRARY_PATH", forced),
                                   .effect = EFFECT_OPEN});
 }
 
@@ -264,7 +264,7 @@ static void warn_of_graphics(const struct situation *situation, struct verdict *
             .need = "CUDA and graphics libraries of one version",
             .have = format("libcuda %s and driver %s", package->driver_version, situation->host->driver.version),
             .fix = format("if the program shares memory between them, install a driver for CUDA %s; if it draws "
-                          "nothing, leave graphics out of NVIDIA_DRIVER_CAPABILITIES",
+                          "nothing, do not ask for the graphics capability",
                           package->cuda_version)});
 }
 

@@ -116,7 +116,7 @@ struct finding gpu_lost(const struct device *gpu)
         "gpu-lost",
         SEVERITY_REFUSAL,
         format("GPU %u at %s does not answer", gpu->index, or_else(gpu->address, "an unknown address")),
-        device_label(gpu),
+        format("an answer from %s", device_label(gpu)),
         gpu->fault,
         "ask for the other GPUs by index; look for Xid lines in dmesg, then stop its containers (`gpu-hook ps`) and "
         "reset it, or reboot"};

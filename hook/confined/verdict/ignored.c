@@ -3,6 +3,8 @@
 #include "model/pick.h"
 #include "model/places.h"
 
+#define POD_ANNOTATION "io.kubernetes.cri-o.SandboxID"
+
 enum {
     MOST_VALUE = 80
 };
@@ -27,6 +29,14 @@ static const char *why_ignored(const struct request *request, bool is_images)
     return "a variable that the image may have set, and an image cannot give itself a device";
 }
 
+/* `podman kube play` has no --device. Its containers are in a pod, and cannot be told from those of `run --pod`. */
+static const char *with_kube_play(const struct request *request, const char *fix, const char *device)
+{
+    if (request->origins.engine != ENGINE_PODMAN || !container_annotation(request->container, POD_ANNOTATION))
+        return fix;
+    return format("%s; under `podman kube play`, give the container `resources: {limits: {%s: 1}}`", fix, device);
+}
+
 static const char *fix_for_gpus(const struct request *request, const struct word_list *list)
 {
     const bool amd = equal(list->source, AMD_DEVICES);
@@ -39,7 +49,10 @@ static const char *fix_for_gpus(const struct request *request, const struct word
         return format("add `%s` to `docker run`; %s", amd ? "--device amd.com/gpu=all" : "--gpus all", quiet);
     case ENGINE_PODMAN:
     case ENGINE_PODMAN_BUILD:
-        return format("add `--device %s=all` to Podman's command; %s", device, quiet);
+        return format("%s; %s",
+                      with_kube_play(request, format("add `--device %s=all` to Podman's command", device),
+                                     format("%s=all", device)),
+                      quiet);
     case ENGINE_OTHER:
         break;
     }
@@ -79,7 +92,7 @@ static struct finding lone_nvcc(const struct request *request, const struct word
                             .need = format("a request for a GPU, or for the driver alone, together with %s",
                                            assignment(request, list->source)),
                             .have = "no request for either",
-                            .fix = fixes[request->origins.engine]};
+                            .fix = with_kube_play(request, fixes[request->origins.engine], "nvidia.com/gpu=all")};
 }
 
 static struct finding lone_pick(const struct request *request)
@@ -96,7 +109,7 @@ static struct finding lone_pick(const struct request *request)
                                        "GPUs that it asks for, and it asks for none",
                             .need = format("a request for GPUs together with %s", assignment(request, PICK_VARIABLE)),
                             .have = "no such request",
-                            .fix = fixes[request->origins.engine]};
+                            .fix = with_kube_play(request, fixes[request->origins.engine], "nvidia.com/gpu=" ANY_GPU)};
 }
 
 struct finding lists_ignored(const struct request *request)

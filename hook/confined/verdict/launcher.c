@@ -37,7 +37,8 @@ void launcher_judge(const struct situation *situation, struct verdict *verdict)
                 "cdi-hook-skipped", SEVERITY_WARNING,
                 format("the container starts without part of its CDI spec: gpu-hook does not implement the hook %s",
                        quoted(undone.items[0])),
-                join(undone, "; "), "gpu-hook installed in place of nvidia-cdi-hook or nvidia-ctk",
+                format("support for %s", join(undone, "; ")),
+                "gpu-hook installed in place of nvidia-cdi-hook or nvidia-ctk",
                 "if the container needs that hook, use the spec that `gpu-hook cdi` prints, or point the spec at "
                 "NVIDIA's own nvidia-cdi-hook"});
 }

@@ -179,9 +179,9 @@ static struct finding explain_fit(const struct situation *situation, const struc
         finding.summary = format("the image is built for %s, and %s %s", built, finding.have, why_none(targets, gpu));
     } else if (fit == FIT_JETSON) {
         finding.id = "sm-inexact";
-        finding.summary =
-            format("the image has no code for exactly %s, and a Jetson may not run code that was built for another GPU",
-                   finding.have);
+        finding.summary = format(
+            "the image has no code that was built for %s, and a Jetson may not run code that was built for another GPU",
+            finding.have);
     } else {
         finding.id = "sm-ptx-only";
         finding.summary =
@@ -190,6 +190,10 @@ static struct finding explain_fit(const struct situation *situation, const struc
             finding.summary =
                 format("%s runs this image only through PTX, which a CUDA %s driver cannot compile if CUDA %s made it",
                        finding.have, verdict->cuda_version, version_major_minor(image_cuda));
+    }
+    if (fit != FIT_NONE) {
+        finding.need = format("code that is built for sm_%u", gpu->sm);
+        finding.have = format("code for %s (%s)", built, source);
     }
     return finding;
 }

@@ -113,7 +113,7 @@ static void choose_mesa(const struct situation *situation, enum vendor vendor, s
                      (struct finding){"vulkan-unavailable",
                                       vendor == VENDOR_SOFTWARE ? SEVERITY_REFUSAL : SEVERITY_WARNING,
                                       format("the image has no %s Vulkan driver, and %s", vendor_name(vendor), why_not),
-                                      format("a Vulkan driver for %s", vendor_name(vendor)),
+                                      format("Mesa's %s Vulkan driver", vendor_name(vendor)),
                                       format("no such driver in the image, and %s", why_not),
                                       "install mesa-vulkan-drivers in the image"});
 }

@@ -78,9 +78,11 @@ void wsl_advise(const struct host *host, struct findings findings)
     EACH (finding, findings) {
         EACH_IN_ARRAY (phrase, phrases) {
             const char *found = finding->fix ? strstr(finding->fix, *phrase) : NULL;
-            if (found)
-                finding->fix = format("%.*sinstall, in Windows and not inside WSL2, %s", (int)(found - finding->fix),
-                                      finding->fix, after(found, "install "));
+            if (!found)
+                continue;
+            const char *noun = strstr(found, "driver");
+            finding->fix = format("%.*sWindows %s; never install a Linux driver inside WSL2",
+                                  (int)(noun - finding->fix), finding->fix, noun);
         }
     }
 }

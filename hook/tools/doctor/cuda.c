@@ -39,7 +39,7 @@ static const struct {
     {807, "the MPS server is not ready, as after a client's fatal fault", MPS_FIX},
     {808, "the MPS server has no room for another client", MPS_FIX},
     {809, "the MPS server has no room for another connection to the GPU", MPS_FIX},
-    {999, "as happens when the nvidia-uvm module is in a bad state, for example after a suspend",
+    {999, "the nvidia-uvm module may be in a bad state, as it can be after a suspend",
      "look for nvidia-uvm and Xid lines in dmesg; stop the containers that `gpu-hook ps` lists and whatever else uses "
      "CUDA, then run `modprobe -r nvidia-uvm && modprobe nvidia-uvm` as root"},
 };

@@ -116,7 +116,7 @@ bool own_settings_carry_over(struct change *file, struct settings *settings, str
                                  format("NVIDIA's %s is not carried over, because %s is set", key->theirs, key->ours),
                                  format("%s, as in " NVIDIA_SETTINGS_PATH, json_format(value, JSON_ENCODE_ANY)),
                                  format("%s in " SETTINGS_PATH, json_format(present, JSON_ENCODE_ANY)),
-                                 "make the two agree, or remove NVIDIA's file"});
+                                 "give the two settings the same value, or remove NVIDIA's file"});
     }
     file->base = change_write_json(file->base, &ours);
     file->wanted = change_write_json(file->wanted, &wanted);

@@ -304,6 +304,6 @@ bool gpu_model_find(const char *name, struct gpu_model *model, struct error *err
     }
     if (!error)
         return false;
-    return fail(error, "%s does not name one GPU that gpu-hook knows; the nearest are %s", quoted(name),
+    return fail(error, "%s does not name one GPU that gpu-hook knows; similar names: %s", quoted(name),
                 join(nearest_names(wanted.key), ", "));
 }

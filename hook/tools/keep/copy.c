@@ -137,6 +137,19 @@ bool copy_dropped(const char *old_folder, const struct driver *old, const char *
     return !dropped.count || file_replace(path_join(folder, KEPT_DROPPED_FILE), list, strlen(list), 0644, error);
 }
 
+/* Whether other users, and so rootless containers, cannot read a file of the copy although they can read the host's. */
+static bool is_closed(const char *path, const struct stat *copy, const struct stat *original)
+{
+    const char *store = path_real(KEPT_DIR);
+    struct stat folder;
+    if (!(original->st_mode & S_IROTH))
+        return false;
+    for (path = path_parent(path); store && path_within(path, store) && !equal(path, store); path = path_parent(path))
+        if (file_status(path, &folder) && !(folder.st_mode & S_IXOTH))
+            return true;
+    return !(copy->st_mode & S_IROTH);
+}
+
 bool replace_damaged(const struct driver *host, struct driver *driver)
 {
     bool any = false;
@@ -146,7 +159,7 @@ bool replace_damaged(const struct driver *host, struct driver *driver)
         if (!own || !file_status(own->path, &original) || !file_status(file->path, &copy))
             continue;
         if (original.st_size == copy.st_size && original.st_mtime == copy.st_mtime &&
-            !files_are_equal(own->path, file->path)) {
+            (is_closed(file->path, &copy, &original) || !files_are_equal(own->path, file->path))) {
             file->path = own->path;
             any = true;
         }

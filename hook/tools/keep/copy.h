@@ -14,7 +14,7 @@ bool copy_driver(const struct driver *driver, const char *folder, struct copy_to
  * then finds every path in the new one, and a later start passes over those files. */
 bool copy_dropped(const char *old_folder, const struct driver *old, const char *folder, struct error *error);
 /* Reads each file of `driver` that has the size and date of the host's, and takes the host's path where the bytes
- * differ. Returns whether any did. */
+ * differ or other users cannot read them. Returns whether any did. */
 bool replace_damaged(const struct driver *host, struct driver *driver);
 /* Whether the two have the same files and manifests of NVIDIA's, by name, size and time of change. */
 bool drivers_are_same(const struct driver *one, const struct driver *other);

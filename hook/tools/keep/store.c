@@ -151,7 +151,8 @@ static bool keep_loaded(const struct settings *settings, const char *version, bo
         kept_fall_back(&wanted, &(struct watch){0});
     if (wanted.kept) {
         *said =
-            format("The host's files of driver %s are not whole, so the copy in %s stays as it is.", version, folder);
+            format("Some of the host's files of driver %s are missing or changed, so the copy in %s stays as it is.",
+                   version, folder);
         return true;
     }
     if (wanted.state == DRIVER_MISMATCH)

@@ -400,3 +400,14 @@ keep_during() {
     run -0 gpu-hook keep
     assert_output --partial "Rootless containers cannot use it while other users may not enter /var/disk."
 }
+
+@test "a copy that other users cannot read is not up to date, and is made anew" {
+    for closed in usr/bin/nvidia-smi usr/lib64 .; do
+        gpu-hook keep
+        chmod go-rx "$KEPT/$closed"
+        assert_equal "$closed: $(doctor_findings)" "$closed: kept-unusable"
+        run -0 gpu-hook keep
+        assert_output --partial "Kept driver"
+        assert_equal "$(find "$KEPT" ! -perm -o+r)" ""
+    done
+}

@@ -198,9 +198,9 @@ with_capacity() {
     # The laptop's RX 6800M is gfx1031, and the card gfx1030.
     run -2 gpu-hook check --gpu 'RX 6800 laptop' app
     run -2 gpu-hook check --gpu rtx6000 --driver 550 app
-    assert_output --partial "the nearest are Quadro RTX 6000, RTX A6000, RTX 6000 Ada, RTX PRO 6000;"
+    assert_output --partial "similar names: Quadro RTX 6000, RTX A6000, RTX 6000 Ada, RTX PRO 6000;"
     run -2 gpu-hook check --gpu H1OO --driver 550 app
-    assert_output --regexp "the nearest are .*H100"
+    assert_output --regexp "similar names: .*H100"
     run -2 gpu-hook check --gpu T4 app
     assert_output --partial "needs --driver"
     run -2 gpu-hook check --gpu , --driver 550 app

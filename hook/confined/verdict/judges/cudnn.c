@@ -38,7 +38,7 @@ static const char *advise(const struct judge_context *context, const char *versi
     return format("install cuDNN %s%s%s in the image%s", version,
                   unfit && !exactly ? format(", before %s,", unfit) : "",
                   cuda ? format(" for CUDA %u", version_field(cuda, 0)) : "",
-                  wheel ? format(" (with pip: %s%s%s)", wheel, range, then) : "");
+                  wheel ? format(" (with pip: '%s%s'%s)", wheel, range, then) : "");
 }
 
 static struct ruling judge_floor(struct judge_context *context)

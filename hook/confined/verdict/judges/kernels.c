@@ -71,19 +71,21 @@ static struct ruling report_fit(struct judge_context *context, const struct devi
             format("whether driver %s compiles PTX %s", context->situation->host->driver.version, fit.too_new));
     if (fit.best == FIT_NONE)
         return report_finding(context, explain_none(context, gpu, fit, finding));
+    finding.need = format("code that is built for sm_%u (%s)", gpu->sm, context->component->path);
+    finding.have = format("code for %s", kernels_names(kernels));
     if (fit.best == FIT_JETSON) {
         finding.id = "kernels-inexact";
         finding.effect = EFFECT_OPEN;
         finding.summary =
-            format("%s has no code for exactly %s, and a Jetson may not run code that was built for another GPU",
-                   component_title(context), finding.have);
+            format("%s has no code that was built for %s, and a Jetson may not run code that was built for another GPU",
+                   component_title(context), device_label(gpu));
         return report_finding(context, finding);
     }
     if (equal(fit.disabled, "CUDA_FORCE_PTX_JIT") || is_said(context, "sm-ptx-only"))
         return proved(STATE_PTX);
     finding.id = "kernels-ptx-only";
     finding.effect = EFFECT_SLOW;
-    finding.summary = format("%s runs %s only through PTX, so the first start compiles slowly", finding.have,
+    finding.summary = format("%s runs %s only through PTX, so the first start compiles slowly", device_label(gpu),
                              component_title(context));
     return report_finding(context, finding);
 }

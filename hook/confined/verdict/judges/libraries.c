@@ -224,7 +224,7 @@ static struct ruling judge_own_libcuda(struct judge_context *context)
                                            component_title(context), own),
                          .need = "the libcuda of the host's driver",
                          .have = fails ? format("%s, a stub that finds no GPU", own) : own,
-                         .fix = by_variable ? "take that folder out of LD_LIBRARY_PATH"
+                         .fix = by_variable ? format("take the folder of %s out of LD_LIBRARY_PATH", own)
                                             : format("remove %s from the image", own)});
 }
 

@@ -171,7 +171,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
     assert_equal "$(check_json '.findings | length')" 1
     make_library "$ROOTFS/usr/local/lib/libcudnn.so.8" libcudnn.so.8
     ask 'GPU_HOOK_REQUIRE=cudnn<8.6'
-    assert_refused require-cudnn "cuDNN 8 in the image"
+    assert_refused require-cudnn "have  cuDNN 8"
     ask 'GPU_HOOK_REQUIRE=cudnn>=8.0,cudnn<9'
     assert_served
 }

@@ -172,7 +172,7 @@ dozen_add() {
     run -0 start 'find /etc/vulkan /usr/lib/gpu-hook -name "*dzn*"'
     assert_output ""
     ask 'GPU_HOOK_REQUIRE=vulkan>=1.3'
-    assert_refused require-vulkan "vulkan 1.2.305" "use a newer Mesa"
+    assert_refused require-vulkan "Vulkan 1.2.305" "use a newer Mesa"
 }
 
 @test "a command that uses Vulkan, OpenGL or VA-API is told which part of Mesa it lacks" {

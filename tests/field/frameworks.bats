@@ -66,5 +66,5 @@ setup() {
     mkdir -p "$ROOTFS/usr/local/lib"
     cp -L "$FIELD"/cudnn-9.10/lib/libcudnn{,_graph}.so.9 "$ROOTFS/usr/local/lib/"
     ask 'GPU_HOOK_REQUIRE=cudnn>=9.11'
-    assert_refused require-cudnn "cuDNN 9.10.2 in the image"
+    assert_refused require-cudnn "cuDNN 9.10.2"
 }

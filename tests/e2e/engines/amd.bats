@@ -26,7 +26,7 @@ assert_opens() {
     assert_opens "kfd renderD168 renderD169" podman --runtime runc run --device amd.com/gpu=all
     assert_opens "kfd renderD169" podman run --device amd.com/gpu=all --env GPU_HOOK_DEVICES=0000:04:00.0
     run ! podman run --rm --device amd.com/gpu=0 --env GPU_HOOK_REQUIRE=gfx=90a "$IMAGE" true
-    assert_output --partial "gfx 1101"
+    assert_output --partial "(gfx1101)"
     run ! podman run --rm --device amd.com/gpu=0 --env GPU_HOOK_DEVICES=0000:04:00.0 "$IMAGE" true
     assert_output --partial "which the engine did not give the container"
 }

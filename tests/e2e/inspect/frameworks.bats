@@ -274,15 +274,15 @@ onnxruntime_add() {
 
     image_libraries /usr/local/lib libcudnn.so.8
     image_file /usr/local/include/cudnn_version.h '#define CUDNN_MAJOR 8' $'#define CUDNN_MINOR\t1\r' '#define CUDNN_PATCHLEVEL 1'
-    assert_equal "$(have)" "cuDNN 8.1.1 in the image"
+    assert_equal "$(have)" "cuDNN 8.1.1"
     cc -shared -o "$ROOTFS/usr/local/lib/libcudnn_ops_infer.so.8" -x c - <<<'char cudnn_ops_infer_version[4] = {4, 2, 8};'
-    assert_equal "$(have)" "cuDNN 8.2.4 in the image"
+    assert_equal "$(have)" "cuDNN 8.2.4"
 
     image_libraries /opt/cudnn libcudnn.so.8.4.1
     ln -s libcudnn.so.8.4.1 "$ROOTFS/opt/cudnn/libcudnn.so.8"
     ask LD_LIBRARY_PATH=/opt/cudnn
     assert_stopped require-cudnn
-    assert_output --partial "cuDNN 8.4.1 in the image"
+    assert_output --partial "cuDNN 8.4.1"
     cudnn_wheel 8.5.0.96
     assert_silent
 }

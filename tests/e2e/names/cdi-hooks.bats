@@ -117,7 +117,7 @@ EGLVisibleDGPUDevices", 0x2'
     nvidia_cdi_edits 1
     run -0 start 'test -c /dev/null && probe load libcuda.so.1'
     assert_line "$LIBCUDA"
-    assert_equal "$(last_logged '.findings[0] | .id + ": " + .need')" "cdi-hook-skipped: some-later-hook; \
+    assert_equal "$(last_logged '.findings[0] | .id + ": " + .need')" "cdi-hook-skipped: support for some-later-hook; \
 create-symlinks --link zero::/dev/null; create-symlinks --link malformed; chmod --mode 700 --path /tmp"
 }
 

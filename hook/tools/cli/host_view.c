@@ -36,7 +36,8 @@ static const char *driver_kind(const struct host *host)
 {
     if (host->platform == PLATFORM_LINUX)
         return host->module.open ? "open kernel module" : "proprietary kernel module";
-    return host->platform == PLATFORM_WSL ? "WSL2, where GPUs cannot be isolated" : "Jetson Linux";
+    return host->platform == PLATFORM_WSL ? "WSL2, where GPUs cannot be isolated"
+                                          : "Jetson Linux, where gpu-hook is experimental";
 }
 
 static void print_libraries(const struct host *host)

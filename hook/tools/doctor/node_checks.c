@@ -75,6 +75,9 @@ void check_host(const struct host *host, const struct settings *settings, bool n
                                                 .fix = "run `gpu-hook doctor` as root, outside any job or container"});
     if (host->platform == PLATFORM_LINUX && host->driver.version && settings->keep_driver)
         check_copy(host, settings, findings, notes);
+    if (host->platform == PLATFORM_TEGRA)
+        PUSH(*notes,
+             "Jetson support is experimental: it was tested on a simulated board only, and never on a real one.");
     if (devices_other_gpus(host->devices).count)
         PUSH(*notes, "AMD's and Intel's cards were found by their files, and nothing was run on them.");
 }

@@ -28,18 +28,18 @@ her_findings() {
 }
 
 @test "doctor leads from an unwired daemon to one that serves every route, and the undo leads back" {
-    rootless_docker_start XDG_CONFIG_HOME=$ALICE/settings
+    rootless_docker_start XDG_CONFIG_HOME="$ALICE/settings"
     run -1 "${AS[@]}" gpu-hook setup docker
     assert_line "created $ALICE/settings/docker/daemon.json"
     assert_line "rootless-docker accepts these settings"
     assert_line "now restart rootless-docker: systemctl --user restart docker"
     assert_output --partial 'run `gpu-hook setup docker` as root'
-    rootless_docker_start XDG_CONFIG_HOME=$ALICE/settings
+    rootless_docker_start XDG_CONFIG_HOME="$ALICE/settings"
     run -0 gpu-hook setup docker
     assert_line --partial "Root neither sets up nor checks the rootless Docker of alice"
     "${AS[@]}" gpu-hook setup docker
     assert_equal "$(her_findings)" daemon-stale
-    rootless_docker_start XDG_CONFIG_HOME=$ALICE/settings
+    rootless_docker_start XDG_CONFIG_HOME="$ALICE/settings"
     assert_equal "$(her_findings)" ""
 
     report --gpus device=0
@@ -58,9 +58,9 @@ her_findings() {
     assert_output --partial kept
     "${AS[@]}" docker rm kept
     "${AS[@]}" gpu-hook setup --undo all
-    assert [ ! -e $ALICE/settings/docker/daemon.json ]
+    assert [ ! -e "$ALICE/settings/docker/daemon.json" ]
     assert_equal "$(her_findings)" engine-unwired
-    rootless_docker_start XDG_CONFIG_HOME=$ALICE/settings
+    rootless_docker_start XDG_CONFIG_HOME="$ALICE/settings"
     report --runtime gpu-hook
     assert_output --partial "unknown or invalid runtime name"
 }

@@ -187,14 +187,14 @@ static enum status run_by_name(int argc, char **argv)
     if (equal(name, NVIDIA_HOOK))
         return run_as_nvidia_hook(argc, argv);
     struct strings words = {0};
-    const bool names_runtime =
-        equal(name, WRAPPER_PREFIX "runc") || equal(name, WRAPPER_PREFIX "crun") || equal(name, NVIDIA_RUNTIME ".crun");
+    const char *runtime = equal(name, NVIDIA_RUNTIME ".crun") ? "crun" : after(name, WRAPPER_PREFIX);
+    const bool names_runtime = runtime && has_word("runc crun " GVISOR_PROGRAM, runtime);
     if (names_runtime || starts_with(name, NVIDIA_RUNTIME))
         PUSH(words, "runtime");
     else if (starts_with(name, NVIDIA_PREFIX))
         PUSH(words, name);
     if (names_runtime)
-        PUSH(words, ends_with(name, "crun") ? "--runtime=crun" : "--runtime=runc");
+        PUSH(words, format("--runtime=%s", runtime));
     for (int i = 1; i < argc; i++)
         PUSH(words, argv[i]);
     return command_run(words);

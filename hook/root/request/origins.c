@@ -70,6 +70,11 @@ static struct route read_route(const struct container *container)
     return route;
 }
 
+bool has_gpus_flag(const struct container *container)
+{
+    return read_route(container).gpus_flag;
+}
+
 /* By the bundle's place and the cgroup first, since Podman before 4.6 copies an image's annotations into the spec. */
 enum engine_kind engine_of(const struct container *container)
 {

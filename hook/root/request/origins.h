@@ -17,6 +17,7 @@ enum engine_kind engine_of(const struct container *container);
 struct strings device_request_names(const struct container *container);
 /* Whether that hook entry is the one that Docker's --gpus adds, or has taken its place. */
 bool hook_is_of_gpus_flag(json_t *hook);
+bool has_gpus_flag(const struct container *container);
 /* What `gpu-hook setup` chose for this node's pods. */
 enum pod_strategy pod_strategy_read(void);
 struct origins origins_read(const struct container *container);

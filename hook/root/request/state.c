@@ -76,10 +76,10 @@ bool state_container(const struct state *state, struct container *container, str
     return true;
 }
 
-const char *state_sandbox(const struct state *state)
+const char *sandbox_of_process(pid_t pid)
 {
     char program[PATH_MAX] = "";
-    if (readlink(format("/proc/%d/exe", state->pid), program, sizeof program - 1) < 0)
+    if (readlink(format("/proc/%d/exe", pid), program, sizeof program - 1) < 0)
         return NULL;
     EACH_IN_ARRAY (sandbox, sandboxes)
         if (starts_with(path_name(program), sandbox->program))

@@ -15,5 +15,5 @@ struct state {
 bool state_read(int fd, struct state *state, struct error *error);
 /* The container that it names, from its bundle. */
 bool state_container(const struct state *state, struct container *container, struct error *error);
-/* "gVisor" or "Kata Containers" when the process is that runtime's sandbox, or NULL. */
-const char *state_sandbox(const struct state *state);
+/* "gVisor" or "Kata Containers" when the process is that runtime's sandbox or file server, or NULL. */
+const char *sandbox_of_process(pid_t pid);

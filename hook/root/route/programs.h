@@ -12,6 +12,9 @@
 #define NVIDIA_CTK "nvidia-ctk"
 /* gpu-hook-runc and gpu-hook-crun are links to this program that act as `gpu-hook runtime`. */
 #define WRAPPER_PREFIX "gpu-hook-"
+/* Likewise for gVisor, but it steps in only for Docker's --gpus. */
+#define GVISOR_PROGRAM "runsc"
+#define GVISOR_WRAPPER WRAPPER_PREFIX GVISOR_PROGRAM
 /* What systemd gives a service. */
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

@@ -76,6 +76,9 @@ bool spec_edit(struct bytes text, const char *bundle, const char *option, const 
         return false;
     if (!request_possible(&container) && !spec_has_added_devices(config))
         return true;
+    /* Nobody chose us by choosing gVisor, so there an image's own variables must not get it refused. */
+    if (equal(program_invocation_short_name, GVISOR_WRAPPER) && !has_gpus_flag(&container))
+        return true;
     json_decref(config);
 
     struct document document;

@@ -147,7 +147,7 @@ enum status start_described(struct container *container, const struct state *sta
         ((container->launcher.inside || !container->config) && !launcher_read_mounts(container, &error)))
         return report_failure(&audience, &settings, &error);
     settings.driver_root = or_else(options->driver_root, settings.driver_root);
-    container->sandbox = state->pid && !container->launcher.inside ? state_sandbox(state) : NULL;
+    container->sandbox = container->launcher.inside ? NULL : sandbox_of_process(container->pid);
     container->job_gpus = job_gpus_of_container(container);
     if (container->launcher.inside)
         cache_only_read();

@@ -8,6 +8,7 @@
 #include "root/request/settings_file.h"
 #include "tools/engine/cdi.h"
 #include "tools/engine/engine.h"
+#include "tools/engine/gvisor.h"
 #include "tools/engine/nvidia_names.h"
 #include "tools/engine/rootless_docker.h"
 
@@ -174,6 +175,7 @@ static bool wire(struct wiring *wiring, struct error *error)
         return false;
     if (both)
         add_runtime(file, runtimes, NVIDIA_RUNTIME_NAME, wrapper);
+    gvisor_wrap(wiring, file, runtimes);
     if (!json_object_get(features, "cdi")) {
         json_object_set_new(features, "cdi", json_true());
         PUSH(file->purpose, "CDI switched on");

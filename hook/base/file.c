@@ -186,11 +186,17 @@ char *file_text(const char *path, size_t most)
 
 char *file_text_after(const char *path, const char *marker, size_t most)
 {
+    return file_part_after(path, 0, UINT64_MAX, marker, most);
+}
+
+char *file_part_after(const char *path, uint64_t start, uint64_t size, const char *marker, size_t most)
+{
     scoped_fd const int fd = file_open_regular(path, &(struct error){0});
     const size_t length = strlen(marker);
     char block[64 * KIB];
     ssize_t count;
-    for (uint64_t at = 0; fd >= 0 && (count = file_read_at(fd, at, block, sizeof block)) > (ssize_t)length;) {
+    for (uint64_t at = start;
+         fd >= 0 && at - start < size && (count = file_read_at(fd, at, block, sizeof block)) > (ssize_t)length;) {
         const char *found = memmem(block, (size_t)count, marker, length);
         if (found) {
             char *text = allocate(most + 1, 1);

@@ -64,6 +64,8 @@ bool file_read(const char *path, size_t most, struct bytes *content, struct erro
 char *file_text(const char *path, size_t most);
 /* The text that follows the first `marker` in a file of any size, up to `most` bytes, or NULL. */
 char *file_text_after(const char *path, const char *marker, size_t most);
+/* The same, searching only about `size` bytes from `start` on. */
+char *file_part_after(const char *path, uint64_t start, uint64_t size, const char *marker, size_t most);
 
 /* The names in a directory, sorted. None when it cannot be read, and errno is then not 0. */
 struct strings directory_names(const char *path);

@@ -20,6 +20,9 @@ void fuzz_metadata(struct bytes input)
     const char *lowest = metadata_lowest_required(text, "nvidia-cudnn");
     EXPECT(!lowest || version_valid(lowest));
 
+    EXPECT(!metadata_excludes(text, NULL) && !metadata_excludes("", text));
+    metadata_excludes(text, "1.26.4");
+
     struct distribution distribution;
     if (metadata_distribution(text, &distribution))
         EXPECT(*distribution.name && !strpbrk(distribution.name, "_.") && version_valid(distribution.version));

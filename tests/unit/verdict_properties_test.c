@@ -65,7 +65,7 @@ static void put_program(struct sample *sample)
         PUSH(sample->needed, "/usr/lib/libown.so");
     }
     if (below(2))
-        put_text("/var/lib/dpkg/info/run.list", "/app/run\n/usr/lib/libown.so\n");
+        put_text("/var/lib/dpkg/info/run.list", linked ? "/app/run\n/usr/lib/libown.so\n" : "/app/run\n");
 }
 
 static void put_python_program(struct sample *sample)

@@ -6,11 +6,13 @@
 #include "confined/inspect/owners.h"
 #include "confined/inspect/unmarked_build.h"
 
+#define MOST_SETTINGS_BYTES (64 * KIB)
+
 enum {
     MOST_BUILDS = 8 /* that are reported */
 };
 
-/* What the command's arguments and sources ask for; from least to most. */
+/* What the command's arguments, settings files and sources ask for; from least to most. */
 enum wish {
     WISH_NONE,
     WISH_GPU,
@@ -19,6 +21,8 @@ enum wish {
 
 /* conda's packages that let a build without CUDA use a GPU all the same, as LightGBM's does through OpenCL. */
 static const char portable_loaders[] = "ocl-icd khronos-opencl-icd-loader libvulkan-loader";
+
+static const char settings_suffixes[] = ".cfg .conf .ini .json .toml .yaml .yml";
 
 struct finder {
     struct components *components;
@@ -86,9 +90,17 @@ static enum wish wish_of(const struct command *command, const struct trail *trai
     enum wish wish = WISH_NONE;
     EACH (entry, command->programs) {
         struct strings words = {0};
-        EACH (word, entry->options.args)
+        struct strings settings = {0};
+        EACH (word, entry->options.args) {
+            const char *value = or_else(after(strchr(*word, '='), "="), *word);
+            const bool is_settings = has_word(settings_suffixes, or_else(strrchr(value, '.'), ""));
+            const char *text = is_settings ? file_text(entry_path(entry, value), MOST_SETTINGS_BYTES) : NULL;
+            if (text)
+                PUSH(settings, text);
             if (**word != '/')
                 PUSH(words, *word);
+        }
+        add_sources_wish(settings, "#", &wish);
         add_wish(join(words, " "), &wish);
     }
     EACH (run, trail->environments)

@@ -24,6 +24,13 @@ static void normalise(const char *text, char name[MOST_NAME])
     name[length] = '\0';
 }
 
+const char *distribution_name(const char *text)
+{
+    char name[MOST_NAME];
+    normalise(text, name);
+    return format("%s", name);
+}
+
 /* Each line of both files begins with a module's name. */
 static struct strings modules_of(const char *record)
 {

@@ -21,3 +21,5 @@ struct installation {
 struct installation installation_read(const struct python *python, const struct imports *imports, bool whole);
 /* A distribution that owns the module, and a reached one if there is any; or NULL. */
 const struct installed *installation_owner(const struct installation *installation, const char *module);
+/* The name with which a requirement begins, as metadata_distribution spells it. */
+const char *distribution_name(const char *text);

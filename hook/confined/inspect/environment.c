@@ -38,6 +38,15 @@ static bool is_reached(const struct environment *environment, const char *module
            strings_contain(environment->indirect.packages, module) || (owner && owner->reached);
 }
 
+/* Whether the command is sure to import another module of that distribution itself. */
+static bool is_commands_own(const struct environment *environment, const struct installed *owner)
+{
+    EACH (module, environment->imports.sure)
+        if (owner && strings_contain(owner->modules, *module))
+            return true;
+    return false;
+}
+
 /* Sets the use from pip's records, or names the package to which they show no way. */
 static void place_by_records(struct environment *environment, const char *module, bool whole,
                              struct membership *membership)
@@ -50,10 +59,14 @@ static void place_by_records(struct environment *environment, const char *module
     bool reached = is_reached(environment, top);
     EACH (user, users)
         reached = reached || is_reached(environment, *user);
-    if (reached)
-        membership->use = USE_POSSIBLE;
-    else if (owner && records->complete)
+    if (reached) {
+        const bool own = is_commands_own(environment, owner);
+        const bool sure = own && strings_contain(environment->indirect.packages, top);
+        membership->use = sure ? USE_SURE : USE_POSSIBLE;
+        membership->dependency = !own && !known;
+    } else if (owner && records->complete) {
         membership->unreached = format("the Python package %s", owner->id.name);
+    }
 }
 
 struct membership environment_place(struct environment *environment, const char *module, bool whole)

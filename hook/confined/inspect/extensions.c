@@ -245,26 +245,6 @@ static bool is_main_module(const struct package *package, const char *path)
     return starts_with(after(path, package->path), "/_C.");
 }
 
-/* Such as "3.11". For a site that the search has found, the program's name is all there is to go by. */
-static const char *version_of_python(const struct python *python)
-{
-    const char *version = version_at(after(or_else(python->tag, path_name(or_else(python->program, ""))), "python"));
-    return version && strchr(version, '.') ? version : NULL;
-}
-
-/* Python imports NAME.cpython-311-x86_64-linux-gnu.so only if it is 3.11. Gives the name that this Python would ask
- * for in place of such a file, or NULL when the file will do. */
-static const char *name_for_this_python(const struct python *python, const char *path)
-{
-    const char *version = version_of_python(python);
-    const char *digits = after(strstr(path_name(path), ".cpython-"), ".cpython-");
-    if (!version || !digits)
-        return NULL;
-    const char *own = format("%s%u%u%s", copy_part(path, (size_t)(digits - path)), version_field(version, 0),
-                             version_field(version, 1), digits + strspn(digits, DIGITS));
-    return equal(own, path) ? NULL : own;
-}
-
 static bool is_needed_by_any(struct binaries *binaries, struct strings files, const char *path)
 {
     const char *soname = or_else(binary_at(binaries, path)->object.soname, path_name(path));
@@ -359,8 +339,8 @@ static void add_file(const struct site *site, const struct package *package, con
         if (!equal(component->kind, "extension"))
             continue;
         component->version = package->version;
-        if (name_for_this_python(reading.python, path))
-            component_add_note(component, NOTE_PYTHON, version_of_python(reading.python));
+        if (python_own_module_name(reading.python, path))
+            component_add_note(component, NOTE_PYTHON, python_release(reading.python));
         component->cuda = component->cuda ? or_else(package->cuda, component->cuda) : NULL;
     }
 }
@@ -377,7 +357,7 @@ static void add_package(const struct site *site, const char *name)
     struct strings all = gpu_files_of(site, &package), files = {0};
     EACH (path, all)
         if (binary_at(binaries, *path) && !binary_at(binaries, *path)->visited &&
-            !is_regular_file(name_for_this_python(site->reading.python, *path)))
+            !is_regular_file(python_own_module_name(site->reading.python, *path)))
             PUSH(files, *path);
     if (equal(package.module, "bitsandbytes"))
         files = bitsandbytes_choice(site, &package, files);

@@ -1,8 +1,9 @@
 #include "confined/inspect/imports.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-#include "confined/inspect/command/scope.h"
+#include "confined/inspect/command/builtins.h"
 #include "confined/inspect/map.h"
 #include "confined/inspect/modules.h"
 
@@ -43,7 +44,9 @@ static void add_import(struct import import, struct imports *imports)
         return;
     }
     map_place(&imports->seen,
-              format("%d%d %s %s", import.sure, import.guarded, import.module, or_else(import.folder, "")), &is_new);
+              format("%d%d%d%d %s %s", import.sure, import.guarded, import.plain, import.in_main, import.module,
+                     or_else(import.folder, "")),
+              &is_new);
     if (!is_new)
         return;
     PUSH(imports->all, import);
@@ -94,24 +97,40 @@ static void parse_statement(const char *text, struct import import, struct impor
 static const char *statement_end(const char *text)
 {
     while (*(text += strcspn(text, ";\n#\"'")) && *text != ';' && *text != '\n') {
-        const char triple[] = {*text, *text, *text, '\0'};
         if (*text == '#') {
             text = strchrnul(text, '\n');
-        } else if (starts_with(text, triple)) {
-            const char *end = strstr(text + 3, triple);
-            text = end ? end + 3 : text + strlen(text);
-        } else {
-            text += 1 + strcspn(text + 1, (char[]){*text, '\n', '\0'});
-            text += *text == *triple;
+            continue;
+        }
+        const char triple[] = {*text, *text, *text, '\0'}, stops[] = {*text, '\\', '\n', '\0'};
+        const size_t quotes = starts_with(text, triple) ? 3 : 1;
+        for (text += quotes; *(text += strcspn(text, stops)) && (quotes == 3 || *text != '\n');) {
+            const bool ends = strncmp(text, triple, quotes) == 0;
+            text += ends ? quotes : 1U + (*text == '\\' && text[1]);
+            if (ends)
+                break;
         }
     }
     return text;
 }
 
+/* Whether the block that a statement opens runs whenever the code around it does, or is called. */
+static bool is_unconditional(const char *statement)
+{
+    const char *word = copy_part(statement, scope_name_length(statement));
+    return starts_with(statement, "if __name__") || !has_word("if elif else for while try except match case", word);
+}
+
+/* Keeps the indent of the outermost block of some kind that a line is within, or SIZE_MAX. */
+static void track_block(size_t *block, size_t indent, bool opens)
+{
+    if (indent <= *block)
+        *block = opens ? indent : SIZE_MAX;
+}
+
 void imports_parse(const char *text, const char *source, bool sure, struct imports *imports)
 {
     bool indented = false;
-    size_t indent = 0, guard = SIZE_MAX; /* of the line, and of the outermost `try` that it is within */
+    size_t indent = 0, guard = SIZE_MAX, condition = SIZE_MAX, main = SIZE_MAX;
     for (const char *at = or_else(after(text, "\xef\xbb\xbf"), text), *before = "\n"; *at;) {
         const bool new_line = *before == '\n';
         if (new_line) {
@@ -119,15 +138,27 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
             indented = indent > 0;
         }
         at += strspn(at, SPACES);
-        if (new_line && indent <= guard && !strchr("#\r\n", *at))
-            guard = starts_with(at, "try:") || starts_with(at, "with contextlib.suppress(") ? indent : SIZE_MAX;
+        if (new_line && !strchr("#)\r\n", *at)) {
+            track_block(&guard, indent, starts_with(at, "try:") || starts_with(at, "with contextlib.suppress("));
+            track_block(&main, indent, !indent && (starts_with(at, "def main(") || starts_with(at, "if __name__")));
+            if (!imports->only_sure)
+                track_block(&condition, indent, !is_unconditional(at));
+        }
+        if (starts_with(at, "return"))
+            main = SIZE_MAX;
         const bool guarded = guard != SIZE_MAX;
         before = statement_end(at);
         /* "try: import a" and "if b: import c" */
         const char *colon = memchr(at, ':', (size_t)(before - at));
         const char *inner = colon ? colon + 1 + strspn(colon + 1, SPACES) : NULL;
-        parse_statement(
-            at, (struct import){.source = source, .sure = sure && !indented && !guarded, .guarded = guarded}, imports);
+        const bool plain = sure && indented && !guarded && condition == SIZE_MAX;
+        parse_statement(at,
+                        (struct import){.source = source,
+                                        .sure = sure && !indented && !guarded,
+                                        .guarded = guarded,
+                                        .plain = plain,
+                                        .in_main = plain && main != SIZE_MAX},
+                        imports);
         if (starts_with(at, "try") || starts_with(at, "if ") || starts_with(at, "else") || starts_with(at, "except")) {
             indented = true;
             parse_statement(or_else(inner, ""), (struct import){.source = source, .guarded = guarded}, imports);
@@ -215,6 +246,8 @@ static bool read_script(const struct entry *entry, const char *word, bool sure, 
         strings_add_once(&imports->absent, is_known(path) ? path : "a Python script whose name a script works out");
         return true;
     }
+    strings_add_once(&imports->roots, path);
+    strings_add_once(&imports->scripts, path);
     const bool own = ends_with(path, ".py") || !ends_with(path_parent(path), "/bin");
     if (own)
         strings_add_once(&imports->folders,
@@ -223,14 +256,16 @@ static bool read_script(const struct entry *entry, const char *word, bool sure, 
 }
 
 /* `module` may have a ":app" after it, as servers take it. Gives whether it is the application's own. */
-static bool run_module(const struct entry *entry, const char *module, struct imports *imports)
+static bool run_module(const struct entry *entry, const char *folder, const char *module, struct imports *imports)
 {
-    const char *cwd = entry_path(entry, "."), *name = copy_part(module, dotted_length(module));
+    const char *name = copy_part(module, dotted_length(module));
     struct import import = {strchr(module, ':') ? name : format("%s.__main__", name), .source = "the command",
                             .sure = entry->sure};
-    const bool own = *name && read_module(entry, cwd, import, imports);
+    const bool own = *name && read_module(entry, folder, import, imports);
+    if (own && imports->sources.count)
+        strings_add_once(&imports->roots, last_of(imports->sources));
     import.sure = entry->sure && (own || !strchr(module, ':'));
-    strings_add_once(&imports->folders, cwd);
+    strings_add_once(&imports->folders, folder);
     if (*name)
         add_import(import, imports);
     return own;
@@ -255,7 +290,7 @@ static size_t read_program(const struct entry *entry, struct imports *imports, b
         }
         if (word[1] != '-' && ends_with(word, "m")) {
             strings_add_once(&imports->modules, copy_part(next, scope_name_length(next)));
-            *own = run_module(entry, next, imports);
+            *own = run_module(entry, entry_path(entry, "."), next, imports);
             return i + 2;
         }
         if (equal(word, "--version") || equal(word, "-V"))
@@ -269,20 +304,66 @@ static size_t read_program(const struct entry *entry, struct imports *imports, b
     return words.count;
 }
 
+/* The folder in which a dotted name is one of the application's own modules, or NULL. */
+static const char *folder_with(struct strings folders, const char *name)
+{
+    const char *top = copy_part(name, scope_name_length(name));
+    EACH (folder, folders) {
+        const char *path = path_join(*folder, top);
+        if (is_regular_file(format("%s.py", path)) || is_regular_file(path_join(path, "__init__.py")) ||
+            is_regular_file(format("%s/%s.py", *folder, join(split(name, "."), "/"))))
+            return *folder;
+    }
+    return NULL;
+}
+
+/* torchrun, uvicorn, celery and their like are given the real program: as a script, as MODULE:OBJECT, or as the bare
+ * name of a module. Gives whether that is the application's own. A bare name could be any word, such as a subcommand,
+ * so it counts only where it names a module of the application's, and an option's value goes before any other. */
+static bool read_hosted(const struct entry *entry, const struct python *python, struct strings words,
+                        struct imports *imports)
+{
+    struct strings folders = {0}, values = {0};
+    const struct strings named = modules_own_folders(python, false);
+    const char *bare = NULL;
+    bool own = false, by_option = false;
+    PUSH(folders, entry_path(entry, "."));
+    EACH (folder, named)
+        PUSH(folders, *folder);
+    EACH (word, words) {
+        PUSH(values, **word == '-' ? or_else(after(strchr(*word, '='), "="), "") : *word);
+        if (*last_of(values) && is_directory(entry_path(entry, last_of(values)))) /* as after --app-dir or --chdir */
+            PUSH(folders, entry_path(entry, last_of(values)));
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        const char *value = values.items[i];
+        const size_t length = dotted_length(value);
+        const bool of_option = *words.items[i] == '-' || (i && *words.items[i - 1] == '-');
+        if (ends_with(words.items[i], ".py") && *words.items[i] != '-') {
+            own |= read_script(entry, value, entry->sure, imports);
+        } else if (length && value[length] == ':' && !strchr(value, '/')) {
+            const char *module = copy_part(value, length);
+            own |= run_module(entry, or_else(folder_with(folders, module), folders.items[0]), value, imports);
+        } else if (length && !value[length] && (!bare || (of_option && !by_option)) && folder_with(folders, value)) {
+            bare = value;
+            by_option = of_option;
+        }
+    }
+    return own || (bare && run_module(entry, folder_with(folders, bare), format("%s:", bare), imports));
+}
+
 void imports_read(const struct entry *entry, const struct python *python, struct imports *imports)
 {
     const struct strings words = entry->options.args;
     bool own;
     const size_t first = read_program(entry, imports, &own);
-    /* torchrun, uvicorn and their like are given the real program as an argument. */
-    const bool tool = !own;
-    for (size_t i = first; i < words.count && i < first + MOST_NAME; i++) {
-        const char *word = words.items[i];
-        if (ends_with(word, ".py") && *word != '-' && (tool || is_regular_file(entry_path(entry, word))))
-            own |= read_script(entry, word, tool && entry->sure, imports);
-        else if (tool && dotted_length(word) && word[dotted_length(word)] == ':' && !strchr(word, '/'))
-            own |= run_module(entry, word, imports);
-    }
+    const struct strings rest = words_from((struct strings){words.items, MIN(words.count, first + MOST_NAME)}, first);
+    if (!own)
+        own = read_hosted(entry, python, rest, imports);
+    else
+        EACH (word, rest)
+            if (ends_with(*word, ".py") && is_regular_file(entry_path(entry, *word)))
+                read_script(entry, *word, false, imports);
     EACH (name, imports->sure)
         imports->interactive |= !own && has_word(interactive_modules, *name);
     imports->hosted |= !own;
@@ -291,6 +372,11 @@ void imports_read(const struct entry *entry, const struct python *python, struct
         strings_add_once(&imports->folders, *folder);
     imports->foreign = (struct strings){0};
     follow_imports(entry, imports);
+}
+
+bool import_will_run(const struct imports *imports, const struct import *import)
+{
+    return import->sure || (import->in_main && strings_contain(imports->scripts, import->source));
 }
 
 bool imports_have(const struct imports *imports, const char *module)

@@ -9,6 +9,8 @@ struct import {
     const char *source; /* that has the statement */
     bool sure;          /* it runs whatever happens, and not inside a function, an `if` or a `try` */
     bool guarded;       /* it is within a `try`, so its failure may be caught */
+    bool plain;         /* it is within a function or `if __name__`, and under no other condition */
+    bool in_main;       /* and that is `if __name__` or a function named main, before any `return` */
     bool member;        /* it is a name after `from`'s `import`, and so may be no module */
     bool followed;
 };
@@ -21,6 +23,7 @@ struct imports {
     struct strings own, foreign;   /* those of them that are among the application's own modules, and that are not */
     struct strings folders;        /* where its own modules lie */
     struct strings sources, texts; /* the files that were read, and what they and `-c` hold */
+    struct strings roots, scripts; /* the sources that the command names, and those of them that run as __main__ */
     size_t bytes;
     struct strings absent;  /* the scripts that the command names, and that are not in the image */
     struct strings modules; /* that `-m` runs */
@@ -35,6 +38,8 @@ void imports_read(const struct entry *entry, const struct python *python, struct
 /* Adds the imports of one source. Any text is safe to pass. */
 void imports_parse(const char *text, const char *source, bool sure, struct imports *imports);
 
+/* Whether it is sure, or in the main part of the command's script. Only `check` and `inspect` go by the latter. */
+bool import_will_run(const struct imports *imports, const struct import *import);
 /* Whether that module, such as "numba.cuda", or one within it is imported. */
 bool imports_have(const struct imports *imports, const char *module);
 /* Whether a source has a string that ends in that file name, as one does that starts a program or opens a library. */

@@ -108,6 +108,7 @@ struct note {
 #define NOTE_GCC "gcc"                   /* the version of the gcc that its nvcc would run */
 #define NOTE_NVENC_DRIVER "nvenc_driver" /* the oldest that ffmpeg's NVENC accepts */
 #define NOTE_PYTHON "python"             /* the Python that cannot import it */
+#define NOTE_NUMPY "numpy"               /* the NumPy 2 that cannot import a module which was built for NumPy 1 */
 #define NOTE_LIBCUDA "libcuda"           /* one of the image, which the loader takes before the driver's */
 #define NOTE_NPM_PROJECT "npm_project"   /* the folder in which to install a package that Node does not find */
 #define NOTE_MANAGER "manager"           /* "conda", "pip" or "npm" */
@@ -116,6 +117,8 @@ struct note {
 #define NOTE_COPY "copy"           /* where another Python has a module that is not installed */
 #define NOTE_MODE "mode"           /* of a program that is not executable */
 #define NOTE_SHELL "shell"         /* the one that lacks a construct of a script */
+#define NOTE_VARIABLE "variable"   /* that a script needs, and that is not set */
+#define NOTE_SPOILT "spoilt"       /* a name that gets a carriage return from a file of settings */
 #define NOTE_CHOICE "choice"       /* the value of OLLAMA_LLM_LIBRARY, which names no back end */
 #define NOTE_VIDEO_USE "video_use" /* the word of the command that asks for NVENC or NVDEC */
 
@@ -136,6 +139,7 @@ struct membership {
     bool candidate;        /* although it is USE_UNSEEN, it may be the code that the command is for */
     bool warns;            /* its findings are told even when it is excused */
     bool late;             /* only `check` and `inspect` find it */
+    bool dependency;       /* only another package imports it, and may never call it */
     bool imported;         /* it is a framework that the command's own sources import */
 };
 
@@ -203,6 +207,8 @@ struct inspection {
     struct components components; /* those of a part are together, and so are those of a variant */
     struct components elsewhere;  /* likewise; they are excused, and not warned of */
     bool lacks_nvcc;              /* the command depends on an nvcc that the image does not have */
+    bool names_nvcc;              /* it may run such an nvcc */
+    bool installs;                /* it runs a package manager */
     struct graphics_uses graphics;
     struct private_loader private_loader;
 };

@@ -11,6 +11,7 @@
 #include "confined/inspect/ffmpeg.h"
 #include "confined/inspect/frameworks.h"
 #include "confined/inspect/graphics.h"
+#include "confined/inspect/intact.h"
 #include "confined/inspect/literals.h"
 #include "confined/inspect/loaded_code.h"
 #include "confined/inspect/loaders.h"
@@ -186,6 +187,8 @@ static void add_obstacle(struct inspection *inspection, const struct obstacle *o
     component_add_note(&component, NOTE_COPY, obstacle->copy);
     component_add_note(&component, NOTE_LACKS, or_else(obstacle->construct, obstacle->interpreter));
     component_add_note(&component, NOTE_MODE, obstacle->mode);
+    component_add_note(&component, NOTE_VARIABLE, obstacle->variable);
+    component_add_note(&component, NOTE_SPOILT, obstacle->spoilt);
     component_add_note(&component, NOTE_SHELL, obstacle->shell);
     PUSH(inspection->components, component);
 }
@@ -284,9 +287,12 @@ struct inspection inspect_image(const struct image *image, const struct image_op
     const struct reading base = {&inspection, goal, whole ? &scan : NULL, .process = &none,
                                  .read_loaded_code = whole ? loaded_code_read : NULL};
     inspection.lacks_nvcc = lacks_nvcc(&command);
+    inspection.names_nvcc = command.names_nvcc;
+    inspection.installs = command.installs;
     EACH (what, command.lost)
         add_gap(&inspection, *what);
     const struct trail trail = inspect_command(&base, &command);
+    const size_t loaded = none.binaries->reached.count; /* by the command itself */
     if (whole) {
         const struct reading reading = reading_for(&base, &command.main);
         elsewhere_inspect(&reading, &trail);
@@ -295,8 +301,10 @@ struct inspection inspect_image(const struct image *image, const struct image_op
     inspect_server(&base, &command.main);
     graphics_inspect(&base, &command, &trail);
     loaders_inspect(&base, &command);
-    if (whole)
+    if (whole) {
         cpu_builds_inspect(&base, &command, &trail);
+        intact_inspect(&base, &trail, (struct strings){none.binaries->reached.items, loaded}, command.main.options.uid);
+    }
     if (command.obstacle.path)
         add_obstacle(&inspection, &command.obstacle);
     inspection_arrange(&inspection);

@@ -16,6 +16,9 @@ enum {
     MOST_UNMET = 8
 };
 
+/* The standard modules that cannot do without their compiled part, which links a library of the system's. */
+static const char needs_compiled_part[] = "bz2 ctypes curses lzma sqlite3 ssl tkinter";
+
 /* A top-level module or package. */
 struct top {
     const char *name, *site; /* no site when it is neither a folder nor a source */
@@ -40,7 +43,7 @@ struct walk {
     const struct installation *installation;
     LIST(struct step) steps;
     LIST(struct top *) tops;
-    void *seen, *forms, *tops_by_name;
+    void *seen, *forms, *tops_by_name, *compiled;
     size_t bytes, parsed;
     struct installed_imports result;
 };
@@ -87,12 +90,12 @@ static bool read_source(struct walk *walk, struct top *top, const char *path)
     walk->result.cut_short |= !text;
     if (!text)
         return true;
-    if (!ends_with(path, "/__init__.py")) {
+    struct imports found = {.only_sure = true};
+    imports_parse(text, path, true, &found);
+    if (!ends_with(path, "/__init__.py")) { /* a function of any other module is seldom called as it is imported */
         cut_at(text, "\ndef ");
         cut_at(text, "\nclass ");
     }
-    struct imports found = {.only_sure = true};
-    imports_parse(text, path, true, &found);
     top->changes_path |= changes_path(text);
     free(text);
     walk->result.cut_short |= found.cut_short;
@@ -113,6 +116,28 @@ static bool read_source(struct walk *walk, struct top *top, const char *path)
     return true;
 }
 
+/* `path` has no suffix. Of the files for several Pythons, this one's is taken. Each folder is listed once. */
+static bool note_compiled(struct walk *walk, const char *path)
+{
+    const char *folder = path_parent(path), *own = NULL, *other = NULL;
+    struct strings **files = (struct strings **)map_place(&walk->compiled, folder, &(bool){0});
+    if (!*files) {
+        *files = allocate(1, sizeof **files);
+        **files = paths_matching(path_join(folder, "*.so"));
+    }
+    EACH (file, **files) {
+        if (!starts_with(after(*file, path), "."))
+            continue;
+        if (python_own_module_name(walk->python, *file))
+            other = *file;
+        else
+            own = *file;
+    }
+    if (own || other)
+        strings_add_once(&walk->result.compiled, or_else(own, other));
+    return own || other;
+}
+
 /* Reads the module at that path, which has no suffix, when it is first met. */
 static enum form visit(struct walk *walk, struct top *top, const char *path)
 {
@@ -125,6 +150,8 @@ static enum form visit(struct walk *walk, struct top *top, const char *path)
     if (!(folder && read_source(walk, top, path_join(path, "__init__.py"))) &&
         read_source(walk, top, format("%s.py", path)))
         form = FORM_SOURCE;
+    if (form == FORM_OTHER)
+        note_compiled(walk, path);
     *map_place(&walk->forms, path, &(bool){0}) = &forms[form];
     return form;
 }
@@ -189,12 +216,22 @@ static struct top *top_of(struct walk *walk, struct step step, const char *name)
     top->name = format("%s", name);
     *map_place(&walk->tops_by_name, name, &(bool){0}) = top;
     PUSH(walk->tops, top);
+    if (has_word(needs_compiled_part, name) && walk->python->tag) {
+        const char *folder = format("%s/lib/%s/lib-dynload", last_of(walk->python->prefixes), walk->python->tag);
+        note_compiled(walk, format("%s/_%s", folder, name));
+    }
     if (module_is_standard(name) || strings_contain(walk->own->own, name))
         return top;
     PUSH(walk->result.packages, top->name);
     top->site = site_with(walk->python, name);
-    if (!top->site)
-        check_installed(walk, step, top->name);
+    if (top->site) { /* OpenCV's package loads the module of its own name by hand */
+        note_compiled(walk, format("%s/%s/%s", top->site, name, name));
+        return top;
+    }
+    EACH (site, walk->python->sites)
+        if (note_compiled(walk, path_join(*site, name)))
+            return top;
+    check_installed(walk, step, top->name);
     return top;
 }
 
@@ -294,8 +331,10 @@ struct installed_imports installed_imports_follow(const struct python *python, c
 {
     struct walk walk = {python, imports, installation};
     EACH (import, imports->all)
-        if (import->sure && !import->folder)
-            add_step(&walk, *import, NULL);
+        if (import_will_run(imports, import) && !import->folder)
+            add_step(&walk,
+                     (struct import){import->module, .source = import->source, .sure = true, .member = import->member},
+                     NULL);
     for (size_t i = 0; i < walk.steps.count; i++)
         follow(&walk, walk.steps.items[i]);
     EACH (top, walk.tops)

@@ -13,11 +13,11 @@ struct unmet_import {
 struct installed_imports {
     struct strings packages; /* the top-level names that are reached */
     struct strings modules;  /* those that one package imports of another, with their dots */
+    struct strings compiled; /* the files of the compiled modules among all that is imported */
     LIST(struct unmet_import) unmet;
     bool cut_short;
 };
 
-/* Follows only statements at the top level of a module: all those of an __init__.py, and in any other source those
- * before its first function or class. That takes some thousands of reads, so a start does not ask. */
+/* Follows only statements at the top level of a module. That takes some thousands of reads, so a start does not ask. */
 struct installed_imports installed_imports_follow(const struct python *python, const struct imports *imports,
                                                   const struct installation *installation);

@@ -17,9 +17,9 @@ enum {
 };
 
 /* A name is kept when it holds one of these. */
-static const char *const markers[] = {"libcuda.so",     "cuModuleLoad",  "cuLibraryLoad",       ".ptx",
-                                      "libnvrtc.so",    "nvrtcGet",      "nvrtcCompileProgram", "libOpenCL.so",
-                                      "clBuildProgram", "OpenCL/vendors"};
+static const char *const markers[] = {"libcuda.so",     "cuModuleLoad",   "cuLibraryLoad",       ".ptx",
+                                      "libnvrtc.so",    "nvrtcGet",       "nvrtcCompileProgram", "libOpenCL.so",
+                                      "clBuildProgram", "OpenCL/vendors", "clCreateCommandQueue"};
 
 static bool is_in_name(char letter)
 {

@@ -236,21 +236,29 @@ bool loaded_code_inspect(const struct reading *outer, const char *path, struct m
     return inspect_file(outer, path, membership, false);
 }
 
-/* Many libraries can use a GPU and seldom do, such as OpenCV's. So one that is not named for the program
- * counts only if it holds PTX, and lies outside the folders that all programs share. */
+/* Many libraries can use a GPU and seldom do, such as OpenCV's. So one counts only if it is named for the program or
+ * for OpenCL, if the program opens the OpenCL device for it, or if it holds PTX and lies outside the folders that all
+ * programs share. */
 void loaded_code_inspect_program(const struct reading *reading, struct membership membership)
 {
     const char *program = reading->entry->program, *own = format("lib%s.", path_name(program));
+    const struct binary *binary = binary_at(reading->process->binaries, program);
     membership.part = membership.variant = format("%s, as it runs", membership.part);
-    if (inspect_file(reading, program, membership, false))
+    if (!binary || inspect_file(reading, program, membership, false))
         return;
+    struct literals symbols = {0};
+    scoped_fd const int fd = file_open_regular(program, &(struct error){0});
+    literals_read_symbols(fd, &binary->object, &symbols);
+    const bool opens_device = literals_have(&symbols, "clCreateCommandQueue");
     EACH (library, reading->process->loaded) {
-        if (!library->binary || library->parent == NO_PARENT)
+        if (!library->binary || library->parent == NO_PARENT || starts_with(library->name, "libOpenCL."))
             continue;
         const bool shared = path_within(library->path, "/usr/lib") || path_within(library->path, "/lib") ||
                             path_within(library->path, "/usr/lib64") || path_within(library->path, "/lib64");
         const bool direct = reading->process->loaded.items[library->parent].parent == NO_PARENT;
-        if (starts_with(library->name, own) || (direct && !shared))
-            inspect_file(reading, library->path, membership, !starts_with(library->name, own));
+        const bool meant =
+            starts_with(library->name, own) || (direct && (opens_device || strcasestr(library->name, "opencl")));
+        if (meant || (direct && !shared))
+            inspect_file(reading, library->path, membership, !meant);
     }
 }

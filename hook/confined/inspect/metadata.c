@@ -103,3 +103,23 @@ const char *metadata_setting(const char *ini, const char *section, const char *k
     }
     return value;
 }
+
+/* Only the numbers are compared, so a suffix such as rc1 leaves equal numbers undecided. */
+bool metadata_excludes(const char *bounds, const char *version)
+{
+    const char *own = version ? version_at(version) : NULL;
+    if (!own || !bounds || strchr(version, '!') || strchr(bounds, '|'))
+        return false;
+    const struct strings parts = split(bounds, ",()");
+    EACH (part, parts) {
+        const char *text = *part + strspn(*part, "<>=~ "), *bound = version_at(text);
+        if (!bound || strchr(text, '!'))
+            continue;
+        const int order = version_compare(own, bound);
+        if (**part == '<' ? order > 0 || (!order && (*part)[1] != '=' && equal(own, version)) : order < 0)
+            return true;
+        if (starts_with(*part, "==") && order && !starts_with(own, bound))
+            return true;
+    }
+    return false;
+}

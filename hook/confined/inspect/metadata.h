@@ -19,3 +19,5 @@ const char *metadata_pair(const char *source, const char *key);
 const char *metadata_lowest_required(const char *metadata, const char *prefix);
 /* The last value of a key in a section of an INI file. A NULL section is what comes before the first. */
 const char *metadata_setting(const char *ini, const char *section, const char *key);
+/* Whether a version is sure to be outside bounds such as ">=1.23,<2.0a0", as pip and conda write them. */
+bool metadata_excludes(const char *bounds, const char *version);

@@ -52,26 +52,41 @@ static void add_import(const struct reading *reading, const struct environment *
     PUSH(reading->inspection->components, component);
 }
 
-void missing_imports_inspect(const struct reading *reading, struct environment *environment)
+/* An import that is not `certain` lies in a function, which may never be called. */
+static void check_own(const struct reading *reading, struct environment *environment, bool certain,
+                      struct strings *checked)
 {
     struct imports *imports = &environment->imports;
-    struct strings checked = {0};
     EACH (import, imports->all) {
         const char *module = copy_part(import->module, scope_name_length(import->module));
-        if (!import->sure || import->folder || strings_contain(imports->own, module) ||
-            strings_contain(checked, module))
+        const bool runs = reading->scan ? import_will_run(imports, import) : import->sure;
+        const bool may_run = import->plain && strings_contain(imports->roots, import->source);
+        if (!(certain ? runs : may_run) || import->folder || strings_contain(imports->own, module) ||
+            strings_contain(*checked, module))
             continue;
-        PUSH(checked, module);
+        PUSH(*checked, module);
         if (module_may_exist(&environment->python, imports->folders, module))
             continue;
         /* A module that `-m` names is the program itself, which a volume often brings. */
         if (strings_contain(imports->modules, module) && !copy_of(reading, module))
             PUSH(imports->absent, format("the module %s, which is not in the image", module));
-        else
+        else if (certain)
             add_import(reading, environment, (struct unmet_import){*import}, module);
+        else
+            PUSH(reading->inspection->gaps,
+                 {format("whether %s calls the function that imports %s, which is not installed", import->source,
+                         module)});
     }
+}
+
+void missing_imports_inspect(const struct reading *reading, struct environment *environment)
+{
+    const struct imports *imports = &environment->imports;
+    struct strings checked = {0};
+    check_own(reading, environment, true, &checked);
     if (!reading->scan)
         return;
+    check_own(reading, environment, false, &checked);
     environment->indirect =
         installed_imports_follow(&environment->python, imports, environment_records(environment, true));
     EACH (unmet, environment->indirect.unmet)

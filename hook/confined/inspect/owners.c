@@ -42,8 +42,9 @@ static void read_dpkg(struct records *records)
             continue;
         struct owner *owner = allocate(1, sizeof *owner);
         const char *package = copy_part(*name, strlen(*name) - strlen(".list"));
-        *owner = (struct owner){"dpkg", copy_part(package, strcspn(package, ":")), "/"};
-        char *text = file_text(path_join(DPKG_LISTS, *name), READABLE_RECORD_BYTES);
+        *owner = (struct owner){"dpkg", copy_part(package, strcspn(package, ":")), "/",
+                                .record = path_join(DPKG_LISTS, *name)};
+        char *text = file_text(owner->record, READABLE_RECORD_BYTES);
         for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
             note_file(records, owner, line);
         free(text);
@@ -74,6 +75,15 @@ static char *next_item(char **at)
     return start + 1;
 }
 
+void owners_conda_lists(char *record, struct strings *depends, struct strings *files)
+{
+    char *depend = array_named(record, "\"depends\""), *file = array_named(record, "\"files\"");
+    for (const char *item; depends->count < MOST_DEPENDS && (item = next_item(&depend));)
+        PUSH(*depends, item);
+    for (const char *item; (item = next_item(&file));)
+        PUSH(*files, item);
+}
+
 static bool is_reached_module(const struct owner_query *query, const char *path)
 {
     const char *module = after(strstr(path, "site-packages/"), "site-packages/");
@@ -94,19 +104,23 @@ static void read_conda_record(struct records *records, const char *path, struct 
     owner->record = path;
     owner->build = or_else(after(strrchr(name, '-'), "-"), "");
     owner->build = copy_part(owner->build, strlen(owner->build) - (*owner->build ? strlen(".json") : 0));
-    for (unsigned cuts = 0; cuts < 2 && strrchr(name, '-'); cuts++)
+    for (unsigned cuts = 0; cuts < 2 && strrchr(name, '-'); cuts++) {
+        owner->version = strrchr(name, '-') + 1;
         *strrchr(name, '-') = '\0';
+    }
     owner->name = name;
     const bool of_python = equal(owner->root, records->query->python);
-    char *depends = array_named(text, "\"depends\""), *files = array_named(text, "\"files\"");
-    for (const char *item; owner->depends.count < MOST_DEPENDS && (item = next_item(&depends));)
-        PUSH(owner->depends, copy_part(item, strcspn(item, " =<>[")));
-    for (const char *item; (item = next_item(&files));) {
-        note_file(records, owner, item);
-        owner->has_files = true;
-        owner->imported = owner->imported || (of_python && is_reached_module(records->query, item));
+    struct strings depends = {0}, files = {0};
+    owners_conda_lists(text, &depends, &files);
+    EACH (item, depends)
+        PUSH(owner->depends, copy_part(*item, strcspn(*item, " =<>[")));
+    EACH (item, files) {
+        note_file(records, owner, *item);
+        owner->imported = owner->imported || (of_python && is_reached_module(records->query, *item));
     }
+    owner->has_files = files.count;
     owner->reached = owner->imported || owner->started;
+    free(files.items);
     free(text);
 }
 

@@ -5,9 +5,10 @@
 
 struct owner {
     const char *manager, *name;
-    const char *root;           /* that its paths start from */
-    struct strings depends;     /* the names of packages of the same root */
-    const char *record, *build; /* conda's: the file in conda-meta, and the build string */
+    const char *root;            /* that its paths start from */
+    struct strings depends;      /* the names of packages of the same root */
+    const char *record;          /* its file in conda-meta, or dpkg's list */
+    const char *version, *build; /* conda's */
     bool has_files;
     bool reached;
     bool imported; /* it owns one of the query's modules */
@@ -33,3 +34,5 @@ struct owner_query {
 void *owners_read(const struct owner_query *query);
 /* All the packages of one conda prefix. The query's files are taken for the programs that the command starts. */
 struct owners owners_of_conda(const struct owner_query *query, const char *prefix);
+/* Cuts the text of a record in conda-meta into what it depends on, such as "numpy >=1.23", and its files. */
+void owners_conda_lists(char *record, struct strings *depends, struct strings *files);

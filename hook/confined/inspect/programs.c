@@ -135,7 +135,7 @@ static void check_loading(const struct reading *outer, struct membership members
     const char *program = membership.variant;
     struct process process = process_fork(outer->process);
     struct reading reading = *outer;
-    membership.part = membership.variant = format("%s, as it loads", program);
+    membership.part = membership.variant = format("%s, as it runs", membership.part);
     membership.reach = REACH_POSSIBLE;
     membership.late = true;
     /* musl's loader answers for libraries such as libm itself, by rules that are not followed here. */

@@ -212,3 +212,21 @@ struct python python_choose(const struct entry *entry, python_filter *wanted)
     usual.reach = entry->opaque || others.count ? REACH_POSSIBLE : REACH_PATH;
     return usual;
 }
+
+/* For a site that the search has found, the program's name is all there is to go by. */
+const char *python_release(const struct python *python)
+{
+    const char *version = version_at(after(or_else(python->tag, path_name(or_else(python->program, ""))), "python"));
+    return version && strchr(version, '.') ? version : NULL;
+}
+
+const char *python_own_module_name(const struct python *python, const char *path)
+{
+    const char *version = python_release(python);
+    const char *digits = after(strstr(path_name(path), ".cpython-"), ".cpython-");
+    if (!version || !digits)
+        return NULL;
+    const char *own = format("%s%u%u%s", copy_part(path, (size_t)(digits - path)), version_field(version, 0),
+                             version_field(version, 1), digits + strspn(digits, DIGITS));
+    return equal(own, path) ? NULL : own;
+}

@@ -32,3 +32,8 @@ const char *python_find(const struct python *python, const char *relative);
 struct distributions python_distributions(const char *site, const char *prefix);
 /* The version of the distribution with exactly that name, or NULL. */
 const char *python_version_of(const char *site, const char *name);
+/* Such as "3.11", or NULL. */
+const char *python_release(const struct python *python);
+/* Python imports NAME.cpython-311-x86_64-linux-gnu.so only if it is 3.11. Gives the name that this Python would ask
+ * for in place of such a file, or NULL when the file will do. */
+const char *python_own_module_name(const struct python *python, const char *path);

@@ -13,8 +13,7 @@
 #define BUILTINS "libnvrtc-builtins.so."
 
 enum {
-    BLOCK = 32768,
-    OVERLAP = 64,
+    MOST_VERSION = 32,
     MOST_BYTES_AT_START = 1 << 20,
     MOST_BYTES = 16 << 20
 };
@@ -25,20 +24,10 @@ static const char *version_after_constant(const struct reading *reading, const c
 {
     const struct binary *binary = binary_at(reading->process->binaries, path);
     const struct section *data = binary ? object_section(&binary->object, SECTION_RODATA) : NULL;
-    scoped_fd const int fd = data ? file_open_regular(path, &(struct error){0}) : -1;
     const uint64_t most = reading->scan ? MOST_BYTES : MOST_BYTES_AT_START;
-    char block[BLOCK + 1];
-    for (uint64_t done = 0; data && done < data->size && done < most; done += BLOCK - OVERLAP) {
-        const size_t size = data->size - done < BLOCK ? (size_t)(data->size - done) : BLOCK;
-        if (!read_exactly(fd, data->offset + done, block, size))
-            break;
-        block[size] = '\0';
-        const char *found = memmem(block, size, text, strlen(text));
-        const char *version = found ? version_at(found + strlen(text)) : NULL;
-        if (version && found + strlen(text) + strlen(version) + 1 < block + size) /* and not cut by the block's end */
-            return version;
-    }
-    return NULL;
+    const char *rest =
+        data ? file_part_after(path, data->offset, data->size < most ? data->size : most, text, MOST_VERSION) : NULL;
+    return rest ? version_at(rest) : NULL;
 }
 
 static const char *release_in_banner(const struct reading *reading, const char *path)

@@ -1,5 +1,6 @@
 #include "confined/inspect/trail.h"
 
+#include "confined/inspect/compiled_modules.h"
 #include "confined/inspect/compilers.h"
 #include "confined/inspect/extensions.h"
 #include "confined/inspect/frameworks.h"
@@ -27,6 +28,7 @@ void trail_inspect_environment(const struct reading *outer, struct environment *
     extensions_inspect(&reading, environment);
     compilers_inspect_imported(&reading, environment);
     wheels_settle(&reading, environment, first);
+    compiled_modules_inspect(&reading, environment, first);
     EACH (site, python->sites)
         strings_add_once(&outer->inspection->sites, or_else(path_real(*site), *site));
 }

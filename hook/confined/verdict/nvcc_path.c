@@ -20,26 +20,18 @@ static bool sets_home(const struct container *container)
            *or_else(container_variable(container, "CUDA_PATH"), "");
 }
 
-static bool has_gap(const struct inspection *inspection, const char *start, const char *end)
-{
-    EACH (gap, inspection->gaps)
-        if (starts_with(gap->what, start) && ends_with(gap->what, end))
-            return true;
-    return false;
-}
-
 /* In its own words, or in a script that inspection has followed. */
 static bool command_runs_nvcc(const struct situation *situation)
 {
     EACH (argument, situation->request->container->args)
         if (strstr(*argument, "nvcc") && strings_contain(split(*argument, BLANKS ";&|()`\"'"), "nvcc"))
             return true;
-    return situation->inspection && has_gap(situation->inspection, "nvcc,", "not in the image");
+    return situation->inspection && situation->inspection->names_nvcc;
 }
 
 static bool may_have_python(const struct inspection *inspection)
 {
-    return !inspection || inspection->python || has_gap(inspection, "what ", " installs");
+    return !inspection || inspection->python || inspection->installs;
 }
 
 bool nvcc_path_wants_link(const struct situation *situation)

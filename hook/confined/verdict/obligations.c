@@ -145,6 +145,27 @@ static void add_unused_variants(struct docket *docket, struct components part, s
     }
 }
 
+/* Such code loads, so the package that has it can be imported. */
+static bool only_kernels_fail(struct findings findings)
+{
+    EACH (finding, findings)
+        if (!starts_with(finding->id, "kernels-") && !starts_with(finding->id, "gfx-"))
+            return false;
+    return findings.count;
+}
+
+/* A dependency with no kernels for the GPU is a certain failure only when the command has nothing else that may work.
+ */
+static void open_uncalled(struct obligations obligations)
+{
+    if (outcome_of(obligations) == OUTCOME_CANNOT_RUN)
+        return;
+    EACH (part, obligations)
+        if (part->only_if_called && !part->excuse)
+            part->ruling =
+                left_open(format("whether the command calls %s, which only another package imports", part->name));
+}
+
 static void add_part(struct docket *docket, struct components part)
 {
     const struct membership *membership = &part.items->membership;
@@ -158,6 +179,7 @@ static void add_part(struct docket *docket, struct components part)
         .ruling = judged.ruling,
         .excuse = membership->excuse,
         .use = membership->use,
+        .only_if_called = fails && membership->dependency && only_kernels_fail(judged.findings),
         .candidate = membership->use != USE_UNSEEN || membership->candidate,
     };
     if (judged.ruling.state == STATE_EXCUSED)
@@ -262,6 +284,8 @@ struct obligations obligations_judge(const struct situation *situation, const st
     EACH (gap, inspection->gaps)
         if (!waive_gap(&verdict->waivers, gap))
             add_open(&docket, gap->what, gap->hides_code);
+
+    open_uncalled(docket.obligations);
 
     EACH (finding, docket.seen)
         findings_add(&verdict->findings, *finding);

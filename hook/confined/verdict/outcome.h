@@ -31,7 +31,8 @@ struct obligation {
     struct ruling ruling;
     const char *excuse; /* why it need not hold, whatever the ruling; or NULL */
     enum use use;
-    bool candidate; /* it may be the code that the command is for */
+    bool only_if_called; /* it fails only once its kernels are called, and the command is not seen to call them */
+    bool candidate;      /* it may be the code that the command is for */
 };
 
 struct obligations {

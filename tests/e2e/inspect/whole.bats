@@ -249,3 +249,12 @@ END
     assert_says "excused: what the container's user may not use: /closed" --command /opt/good
     assert_line "CUDA code: runs"
 }
+
+@test "a program that only root may use is not known to run for another user" {
+    cuda_file "$ROOTFS/srv/private/solve" sm_86
+    runs /srv/private/solve
+    configure '.process.user.uid = 1000'
+    assert_verdict runs
+    chmod 700 "$ROOTFS/srv/private"
+    assert_verdict unknown
+}

@@ -175,3 +175,34 @@ add_libc() {
     assert_verdict unknown --command "pixi run solve"
     assert_verdict unknown --command "pipenv run solve"
 }
+
+@test "a script stops at a variable that must be set" {
+    image_script /srv/run '#!/usr/bin/bash' 'set -eu' 'export LD_LIBRARY_PATH=/srv:$LD_LIBRARY_PATH' 'exec solve'
+    assert_verdict "cannot run: command-missing" --command /srv/run
+    assert_verdict runs --command /srv/run --env LD_LIBRARY_PATH=/usr/lib
+    assert_verdict runs --command "bash -uc 'solve \${SIZE:-} \$RANDOM \"\$@\"'"
+    assert_verdict "cannot run: command-missing" --command "bash -c 'solve \${SIZE:?}'"
+}
+
+@test "a script that cannot go on without a folder is open while the folder is absent" {
+    assert_verdict unknown --command "bash -c 'cd /data && solve'"
+    assert_verdict runs --command "bash -c 'cd /srv && solve'"
+}
+
+@test "settings with Windows line endings spoil the name of a program" {
+    image_file /srv/.env $'TOOLS=/srv/tools\r'
+    runs bash -c '. /srv/.env; exec "$TOOLS/solve"'
+    assert_verdict "cannot run: script-crlf"
+    assert_verdict unknown --command "bash -c '. /srv/.env; exec solve'"
+}
+
+@test "a loop over plain words is sure to run" {
+    assert_verdict "cannot run: command-missing" --command "bash -ec 'for tool in absent solve; do \$tool; done'"
+    assert_verdict runs --command "bash -ec 'for size in {1..3}; do solve \$size; done'"
+}
+
+@test "Python fails without the script that it is given" {
+    python_add /usr
+    assert_verdict "cannot run: command-missing" --command "python -u /srv/main.py"
+    assert_verdict unknown --command "python /volume/main.py"
+}

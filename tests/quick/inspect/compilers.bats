@@ -228,5 +228,18 @@ nvrtc_user() {
     echo FOLDER=/opt >"$ROOTFS/settings"
     assert_verdict runs
     sed -i 's/$/\r/' "$ROOTFS/settings"
-    assert_verdict unknown
+    assert_verdict "cannot run: script-crlf"
+}
+
+@test "a program uses OpenCL through a library when it opens the device itself" {
+    local -a host=(--sm 86 --driver 550.54.14)
+    runs /opt/client
+    text_file /usr/lib/libOpenCL.so.1 /etc/OpenCL/vendors
+    text_file /usr/lib/libfft.so.2 clBuildProgram -- "$ROOTFS/usr/lib/libOpenCL.so.1"
+    text_file /opt/client none -- "$ROOTFS/usr/lib/libfft.so.2" "-Wl,-rpath-link,$ROOTFS/usr/lib"
+    assert_verdict unknown "${host[@]}"
+    text_file /opt/client none -- "$ROOTFS/usr/lib/libfft.so.2" "-Wl,-rpath-link,$ROOTFS/usr/lib" -Wl,--defsym=clCreateCommandQueue=main,-E
+    assert_verdict runs "${host[@]}"
+    rm "$ROOTFS/usr/lib/libOpenCL.so.1"
+    assert_verdict "cannot run: library-not-found" "${host[@]}"
 }

@@ -90,7 +90,7 @@ good_torch() {
     assert_equal "$(check_json '.coverage.parts[] | select(.counts | not).excuse')" \
         "it belongs to the Python package fast-kernels, which the command does not reach"
     package_requires model-1.0 torch 'Fast.Kernels (>=1); extra == "fast"'
-    assert_verdict "runs in part: kernels-unsupported"
+    assert_verdict "unknown: kernels-unsupported"
     package_requires model-1.0 torch
     main_is 'import importlib, model' 'importlib.import_module(name)'
     assert_verdict "runs in part: kernels-unsupported"

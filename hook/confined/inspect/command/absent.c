@@ -100,8 +100,18 @@ static void meet(const struct shell *shell, const char *name, struct strings fol
         follower_meet(shell->context, obstacle, YES);
 }
 
+/* No volume brings a file with a CR in its path. */
+static void meet_spoilt(const struct shell *shell, const char *name, enum truth reached)
+{
+    struct follower *follower = shell->context;
+    const char *clean = join(split(name, "\r"), "");
+    if (follower->crlf_file && strchr(name, '\r') && is_needed(shell, clean, reached))
+        follower_meet(follower, (struct obstacle){follower->crlf_file, .spoilt = clean, .final = true}, YES);
+}
+
 void absent_script(const struct shell *shell, const char *name, enum truth reached)
 {
+    meet_spoilt(shell, name, reached);
     struct strings folders = {0};
     PUSH(folders, path_parent(scope_path(&shell->scope, name)));
     if (is_needed(shell, name, reached))
@@ -120,6 +130,7 @@ void absent_program(const struct shell *shell, const char *name, enum truth reac
         folders = split(or_else(entry_variable(&entry, "PATH"), USUAL_PATH), ":");
     else
         PUSH(folders, path_parent(scope_path(&shell->scope, name)));
+    meet_spoilt(shell, name, reached);
     if (!(on_path && may_be_builtin) && is_needed(shell, name, reached))
         meet(shell, name, folders, on_path, unusable);
     struct follower *follower = shell->context;

@@ -165,6 +165,8 @@ static enum truth run_set(struct shell *shell, struct strings words, enum truth 
             break;
         if ((**word == '-' || **word == '+') ? strchr(*word, 'e') != NULL : equal(*word, "errexit"))
             shell->stops_on_error = reached == YES && *option == '-' && **word != '+';
+        if ((**word == '-' || **word == '+') ? strchr(*word, 'u') != NULL : equal(*word, "nounset"))
+            shell->stops_on_unset = reached == YES && *option == '-' && **word != '+';
     }
     if (words.count && (equal(words.items[0], "--") || !strchr("-+", *words.items[0])))
         set_arguments(shell, words_from(words, equal(words.items[0], "--")), reached);
@@ -256,8 +258,11 @@ static const char *output_of(const struct scope *scope, struct strings words)
     if (equal(name, "run-parts") && words.count == 5 && equal(words.items[1], "--list") &&
         equal(words.items[3], "^[a-zA-Z0-9_][a-zA-Z0-9._-]*\\.sh$") && is_known(last))
         return join(paths_matching(path_join(scope_path(scope, last), "[a-zA-Z0-9_]*.sh")), "\n");
-    if (equal(name, "echo"))
-        return join(words_from(words, 1), " ");
+    if (equal(name, "echo")) { /* the shells differ on its options, and on backslashes */
+        const char *text = join(words_from(words, 1), " ");
+        return has_word("-e -E -n -en -ne", words.count > 1 ? words.items[1] : "") || strchr(text, '\\') ? UNKNOWN_TEXT
+                                                                                                         : text;
+    }
     if (equal(name, "printf") && words.count == 3 && has_word("%s %s\\n", words.items[1]))
         return last;
     if (equal(name, "dirname"))

@@ -11,5 +11,7 @@ struct command {
     struct strings lost;         /* in words: what it does that could not be followed, or that the image lacks */
     struct obstacle obstacle;    /* the first */
     struct strings absent_nvcc;  /* the words of an nvcc that it is sure to run, and that nothing before could bring */
+    bool names_nvcc;             /* it may run an nvcc that is not on its PATH */
+    bool installs;               /* it runs a package manager, which may bring anything */
     bool idle;                   /* it ends by waiting: in a shell for a person, or in `sleep` or `tail` */
 };

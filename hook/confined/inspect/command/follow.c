@@ -106,8 +106,10 @@ static struct strings run_wrapper(struct shell *shell, struct strings words)
     const struct launch launch = wrapper_unwrap(&shell->scope, words);
     follower->opaque |= launch.opaque;
     follower->unsettled |= launch.installs;
+    follower->command.installs |= launch.installs;
     follower->may_have_more |= launch.opaque && !launch.exact;
     follower->synced |= launch.syncs;
+    shell->stops_on_unset = false;
     shell->dialect = DIALECT_BASH; /* a launcher has a shell of its own for activation scripts */
     const char *unread = launch.activates ? launcher_variables(&shell->scope, path_name(words.items[0])) : NULL;
     if (unread)
@@ -142,6 +144,23 @@ static void run_builds(const struct shell *shell, struct strings words)
     }
 }
 
+/* Python and Node fail without the source that they are given, as a shell does without its script. */
+static void check_source(const struct shell *shell, const struct entry *entry, const char *program, enum truth reached)
+{
+    struct strings words = words_from(entry->options.args, 1);
+    while (words.count && has_word("-u -B -O -OO -s -E -I", words.items[0]))
+        words = words_from(words, 1);
+    const char *suffix = words.count ? strrchr(words.items[0], '.') : NULL;
+    const bool python = is_python_name(path_name(program));
+    if (!suffix || !has_word(python ? ".py" : equal(path_name(program), "node") ? ".js .mjs .cjs" : "", suffix))
+        return;
+    /* An image with no working folder says nothing of where its source would be, unless a folder at the top has it. */
+    const char *path = entry_path(entry, words.items[0]);
+    const bool placed = !equal(path_parent(path), "/") || paths_matching(format("/*%s", path)).count;
+    if (placed && !is_regular_file(path) && follower_recognises(shell->context, program))
+        absent_script(shell, words.items[0], reached);
+}
+
 /* Gives the command line of a script's interpreter, or none. */
 static struct strings run_file(const struct shell *shell, struct strings words, enum truth reached)
 {
@@ -161,6 +180,8 @@ static struct strings run_file(const struct shell *shell, struct strings words, 
     obstacle.final = shell->vital && !follower->may_have_more && !follower->command.programs.count;
     follower_meet(follower, obstacle, reached);
     entry.fed = shell->fed;
+    if (!next.count && follower->options->scan.folder)
+        check_source(shell, &entry, path, reached);
     if (!next.count)
         follower_add_program(follower, entry, path, reached);
     for (size_t i = 0; next.count && i < words.count; i++)
@@ -179,6 +200,7 @@ static struct strings step(struct shell *shell, struct strings words, enum truth
     const enum tool tool = starts ? TOOL_WRAPPER : identify(shell, words, reached);
     follower->command.idle = tool == TOOL_UTILITY && reached == YES && has_word("sleep tail", name);
     follower->may_have_more |= tool == TOOL_UTILITY && has_word(writing_tools, name);
+    follower->made_folder |= equal(name, "mkdir");
     if (tool == TOOL_WRAPPER)
         return run_wrapper(shell, words);
     if (tool == TOOL_NONE && is_known(words.items[0]) && *words.items[0])
@@ -188,7 +210,7 @@ static struct strings step(struct shell *shell, struct strings words, enum truth
     } else if (tool == TOOL_SHELL) {
         script_run(shell, words, reached);
     } else if (tool == TOOL_INSTALLER) {
-        follower->unsettled = true;
+        follower->unsettled = follower->command.installs = true;
         follower_note(&follower->command.lost, format("what %s installs", name));
     } else if (equal(name, "ldconfig")) {
         follower->unsettled |= !strings_contain(words, "-p");
@@ -237,6 +259,17 @@ static void lose_construct(struct shell *shell, const char *what)
     follower_lose_variables(shell->context, what);
 }
 
+/* After a `cd` that the script cannot go on without. */
+static void check_folder(const struct shell *shell, enum truth reached)
+{
+    struct follower *follower = shell->context;
+    const char *folder = shell->scope.cwd;
+    if (follower->options->scan.folder && shell->vital && reached == YES && !follower->made_folder &&
+        !follower->may_have_more && !follower->command.programs.count && is_known(folder) && !path_is_kernels(folder) &&
+        !is_directory(folder))
+        follower_miss(follower, folder);
+}
+
 static enum truth run_in_shell(struct shell *shell, struct strings settings, struct strings words, enum truth reached)
 {
     struct follower *follower = shell->context;
@@ -264,6 +297,8 @@ static enum truth run_in_shell(struct shell *shell, struct strings settings, str
     if (builtin_run(shell, words, reached, &result)) {
         if (!has_word("[ test", name) && tool_named(words) == TOOL_UTILITY) /* dirname, which and their like */
             answer_by_name(shell, name);
+        if (equal(name, "cd"))
+            check_folder(shell, reached);
         return result;
     }
     if (shell->output) {
@@ -297,6 +332,8 @@ struct command command_follow(const struct image_options *options)
     follow(&start, (struct strings){0}, options->args, YES);
     if (!follower.budget)
         follower_lose(&follower, "the rest of a script that is too long");
+    if (follower.crlf_file)
+        follower_note(&command->lost, format("the effect of the Windows line endings in %s", follower.crlf_file));
     /* In a script of several commands, a program may only prepare for a later one. A Python is taken to do the work. */
     EACH (program, command->programs)
         program->opaque |= follower.commands > 1 && !program->python;

@@ -27,6 +27,7 @@ void follower_lose(struct follower *follower, const char *why)
 
 void follower_miss(struct follower *follower, const char *name)
 {
+    follower->command.names_nvcc |= equal(name, "nvcc");
     follower_note(&follower->command.lost, format("%s, which is not in the image", name));
 }
 
@@ -39,7 +40,7 @@ void follower_meet(struct follower *follower, struct obstacle obstacle, enum tru
 
 void follower_lose_variables(struct follower *follower, const char *why)
 {
-    follower->may_have_more = true;
+    follower->may_have_more = follower->variables_passed = true;
     if (follower->hooks > follower->profiles)
         return;
     follower->variables_lost = follower->unsettled = true;

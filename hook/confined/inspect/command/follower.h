@@ -14,9 +14,12 @@ struct follower {
     struct strings aliases; /* that a profile has defined */
     bool may_have_more;     /* something has run that may make files, or add to PATH, in a way that was not followed */
     bool opaque, unsettled, synced;
-    bool variables_lost; /* something that could not be followed may have set any variable */
-    bool past_obstacle;  /* the command that met the obstacle has ended */
-    void *identities;    /* a map from each path that was asked about, to non-NULL if it is recognised */
+    bool variables_lost;   /* something that could not be followed may have set any variable */
+    bool variables_passed; /* or something in an activation script, which is passed over */
+    bool made_folder;
+    const char *crlf_file; /* of settings, whose values end in CR */
+    bool past_obstacle;    /* the command that met the obstacle has ended */
+    void *identities;      /* a map from each path that was asked about, to non-NULL if it is recognised */
     unsigned identified;
 };
 

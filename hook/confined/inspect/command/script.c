@@ -1,5 +1,6 @@
 #include "confined/inspect/command/script.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "confined/inspect/command/absent.h"
@@ -47,6 +48,27 @@ static void reject_construct(const struct shell *shell, const char *construct, b
     follower_lose(follower, format("what a script does after `%s`, which its shell, %s, lacks", construct, name));
 }
 
+/* Shells, engines and activation scripts set many variables of their own. A name in lower case may be set by
+ * arithmetic, which is not followed. */
+static void miss_variable(const struct shell *shell, const char *name, bool ends)
+{
+    static const char *const families[] = {"_",      "BASH", "CONDA", "IFS",  "MAMBA",
+                                           "NVIDIA", "PIXI", "PS",    "TERM", "VIRTUAL"};
+    struct follower *follower = shell->context;
+    const struct command *command = &follower->command;
+    const char *script = shell->scope.script;
+    EACH_IN_ARRAY (family, families)
+        if (starts_with(name, *family))
+            return;
+    if (islower((unsigned char)*name))
+        return;
+    if (ends && !follower->hooks && !follower->variables_passed && !command->programs.count && !command->lost.count)
+        follower_meet(follower,
+                      (struct obstacle){script && *script == '/' ? script : "sh -c", .variable = name, .final = true},
+                      YES);
+    follower_lose(follower, format("whether a script stops at $%s, which is not seen to be set", name));
+}
+
 void script_run(const struct shell *outer, struct strings words, enum truth reached)
 {
     struct follower *follower = outer->context;
@@ -60,8 +82,11 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
                           .goes_on = YES,
                           .writes = &follower->may_have_more,
                           .reject = reject_construct};
-    if (follower->options->scan.folder)
+    if (follower->options->scan.folder) {
         shell.dialect = dialect_of(entry_search(&entry, words.items[0]));
+        shell.miss_variable = miss_variable;
+        shell.crlf_file = &follower->crlf_file;
+    }
     if (equal(path_name(words.items[0]), "bash")) {
         scope_set(&shell.scope, "BASH", "/bin/bash", false);
         scope_set(&shell.scope, "BASH_VERSION", "5", false);
@@ -81,6 +106,7 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
         start.no_profile |= equal(option, "--noprofile");
         start.no_rc |= equal(option, "--norc");
         shell.stops_on_error |= *letters == '-' && strchr(letters, 'e');
+        shell.stops_on_unset |= *letters == '-' && strchr(letters, 'u');
         shell.exports_all |= *letters == '-' && strchr(letters, 'a');
         const bool names_rc = has_word("--rcfile --init-file", option) && words.count > 1;
         if (names_rc)

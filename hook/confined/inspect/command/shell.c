@@ -10,6 +10,7 @@ enum {
     MOST_DEPTH = 48,
     MOST_FUNCTIONS = 128,
     MOST_HOOKS = 64,
+    MOST_TURNS = 4,
     MOST_PATTERN = 64,
     MOST_MATCHED = 256,
     COMMAND_COST = 64
@@ -93,9 +94,17 @@ static void read_word(struct reader *reader, enum truth reached, bool split, str
 {
     struct shell *shell = reader->shell;
     struct strings parameters = {0};
-    const struct expansion expansion = {reached == NO ? NULL : &shell->scope, output_of, shell, shell->budget,
-                                        shell->dialect == DIALECT_BASH ? NULL : &parameters};
+    const char *unset = NULL;
+    const struct expansion expansion = {reached == NO ? NULL : &shell->scope,
+                                        output_of,
+                                        shell,
+                                        shell->budget,
+                                        shell->dialect == DIALECT_BASH ? NULL : &parameters,
+                                        shell->stops_on_unset,
+                                        &unset};
     word_read(&reader->at, &expansion, split, fields);
+    if (unset && reached == YES && shell->miss_variable)
+        shell->miss_variable(shell, unset, exit_is_vital(reader) && !shell->presumed);
     EACH (inside, parameters) {
         if (dialect_lacks_expansion(shell->dialect, *inside)) {
             /* One that lies within another may not be expanded. */
@@ -277,6 +286,8 @@ static enum truth run_simple(struct reader *reader, enum truth reached)
         struct strings *list = setting && !words.count ? &settings : &words;
         if (!skip_redirection(reader, reached) && !word_ends_at(*reader->at))
             read_word(reader, reached, !setting, list);
+        if (setting && *reader->at == '\r' && list->count && reader->shell->crlf_file)
+            list->items[list->count - 1] = format("%s\r", last_of(*list));
         if (setting && *reader->at == '(' && list->count)
             list->items[list->count - 1] = format("%s%s", last_of(*list), read_array(reader, reached));
     }
@@ -404,7 +415,16 @@ static bool list_hooks(const struct scope *scope, struct strings words, const ch
     return true;
 }
 
-/* The body of a loop over hooks is followed for each of them, and that of any other loop once. */
+/* Whether the loop is sure to go round once for each word. */
+static bool is_plain_list(struct strings words)
+{
+    EACH (word, words)
+        if (!is_known(*word) || strpbrk(*word, "*?["))
+            return false;
+    return words.count;
+}
+
+/* The body is followed for each hook, or for each word of a short list. That of any other loop is followed once. */
 static void run_for(struct reader *reader, enum truth reached)
 {
     struct shell *shell = reader->shell;
@@ -423,11 +443,18 @@ static void run_for(struct reader *reader, enum truth reached)
     run_body(reader, NO);
     if (reached == NO || !*shell->budget)
         return;
-    const bool listed =
-        has_list && list_hooks(&shell->scope, words, copy_part(body, (size_t)(reader->at - body)), &hooks);
+    const char *text = copy_part(body, (size_t)(reader->at - body));
+    const bool plain = is_plain_list(words) && !strstr(text, "break");
+    bool listed = has_list && list_hooks(&shell->scope, words, text, &hooks);
+    if (!listed && plain && words.count <= MOST_TURNS) {
+        hooks = words;
+        listed = true;
+    }
+    const char next = reader->at[strspn(reader->at, " \t")];
+    const bool vital = reader->vital && plain && (!next || next == '\n' || next == ';');
     for (size_t i = 0; i < (listed ? hooks.count : 1); i++) {
         scope_set(&shell->scope, name, listed ? hooks.items[i] : UNKNOWN_TEXT, false);
-        run_body(&(struct reader){shell, body}, listed ? reached : both(reached, MAYBE));
+        run_body(&(struct reader){shell, body, .vital = vital}, listed || plain ? reached : both(reached, MAYBE));
     }
 }
 
@@ -555,10 +582,24 @@ static enum truth run_list(struct reader *reader, enum truth reached)
     return result;
 }
 
+/* Whether each line is a comment or an assignment, as in a .env file. */
+static bool is_settings(const char *text)
+{
+    for (const char *line = text; line && *line; line = after(strchr(line, '\n'), "\n")) {
+        const char *name = or_else(after(line, "export "), line);
+        if (*line != '#' && !(scope_name_length(name) && name[scope_name_length(name)] == '='))
+            return false;
+    }
+    return true;
+}
+
 void shell_follow(struct shell *shell, const char *text, enum truth reached)
 {
-    /* The shell keeps a carriage return as part of the line's last word, which this reader does not. */
-    if (reached != NO && strstr(text, "\r\n"))
+    /* The shell keeps a carriage return as part of the line's last word. This reader does so only in assignments. */
+    const bool crlf = reached != NO && strstr(text, "\r\n");
+    if (crlf && shell->crlf_file && is_settings(text))
+        *shell->crlf_file = or_else(scope_get(&shell->scope, "BASH_SOURCE"), or_else(shell->scope.script, "sh -c"));
+    else if (crlf)
         shell->lose(shell, "a script with Windows line endings");
     struct reader reader = {shell,
                             text,

@@ -47,7 +47,10 @@ struct shell {
     bool forked;         /* the command is part of a pipeline, so its exec ends nothing */
     bool presumed;       /* the command follows "&&", and what came before is only taken to succeed */
     enum dialect dialect;
-    shell_rejecter *reject; /* needed unless the dialect is bash's */
+    shell_rejecter *reject;        /* needed unless the dialect is bash's */
+    shell_rejecter *miss_variable; /* gets the name of a variable that must be set, and is not; may be NULL */
+    bool stops_on_unset;           /* after `set -u` */
+    const char **crlf_file;        /* gets the path of a file of settings whose values end in CR; may be NULL */
 };
 
 void shell_follow(struct shell *shell, const char *text, enum truth reached);

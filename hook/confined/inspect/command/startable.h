@@ -11,6 +11,8 @@ struct obstacle {
     const char *mode;        /* for a file that is there and may not be executed: its permissions, in octal */
     const char *construct;   /* for a script: what it uses of bash's */
     const char *shell;       /* and the shell that runs it, and lacks that */
+    const char *variable;    /* for a script: one that it needs, and that is not set */
+    const char *spoilt;      /* for a file of settings in CR LF: the name that gets a CR from it */
     bool final;              /* nothing runs after it has failed */
     bool sure;               /* the container's command fails with it */
     bool unsettled;          /* it may work all the same */

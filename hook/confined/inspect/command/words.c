@@ -13,7 +13,9 @@ enum {
     MOST_PATTERN = 32
 };
 
-static const char set_by_shells[] = "BASHPID EUID HOSTNAME HOSTTYPE OPTARG OPTIND OSTYPE PPID RANDOM SECONDS SHELL UID";
+static const char set_by_shells[] =
+    "BASHPID EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE LINENO MACHTYPE OLDPWD OPTARG OPTIND "
+    "OSTYPE PIPESTATUS PPID RANDOM REPLY SECONDS SHELL SHELLOPTS SHLVL SRANDOM UID";
 
 struct builder {
     const struct expansion *expansion;
@@ -83,7 +85,7 @@ static void end_field(struct builder *builder)
 static void put_value(struct builder *builder, const char *value, bool quoted)
 {
     for (size_t i = 0; value && value[i] && i <= MOST_WORD; i++) {
-        if (builder->split && !quoted && strchr(BLANKS, value[i]))
+        if (builder->split && !quoted && strchr(" \t\n", value[i]))
             end_field(builder);
         else
             put(builder, value[i]);
@@ -177,6 +179,9 @@ static void put_parameter(struct builder *builder, const char *inside, bool quot
         put_list(builder, split(scope_get(scope, name), ELEMENT_MARK), 0, quoted, rest[1] == '@');
         return;
     }
+    const bool stops = *sign == '?' ? !set : builder->expansion->strict && !value && !*rest;
+    if (stops && scope_name_length(name))
+        *builder->expansion->unset = name;
     if (*rest == '#' || *rest == '%')
         value = trimmed(or_else(value, ""), rest, expanded(builder, rest + 1 + (rest[1] == *rest)));
     else if (*sign == '-' || *sign == '=')
@@ -216,6 +221,13 @@ static void put_dollar(struct builder *builder, const char **at, bool quoted)
         put_parameter(builder, bracket ? copy_part(text + 1, inside) : copy_part(text, length), quoted);
 }
 
+/* Just past an opening brace: {a,b} or {1..3}, which bash expands and dash does not. */
+static bool is_brace_list(const char *text)
+{
+    const size_t length = strcspn(text, "{}\"' \t\n");
+    return text[length] == '}' && (memchr(text, ',', length) || memmem(text, length, "..", 2));
+}
+
 /* To the end of the word or, if `whole`, of the text. */
 static void put_text(struct builder *builder, const char **at, bool quoted, bool whole)
 {
@@ -241,6 +253,14 @@ static void put_text(struct builder *builder, const char **at, bool quoted, bool
             const char *end = word_past_brackets(text);
             for (text--; text < end; text++)
                 put(builder, *text);
+        } else if (character == '$' && *text == '\'' && !quoted) { /* bash reads escapes here, and dash does not */
+            for (text++; *text && *text != '\''; text++)
+                text += *text == '\\' && text[1];
+            text += *text != '\0';
+            put(builder, *UNKNOWN_TEXT);
+        } else if (character == '{' && !quoted && !whole && is_brace_list(text)) {
+            text = strchr(text, '}') + 1;
+            put(builder, *UNKNOWN_TEXT);
         } else if (character == '$') {
             put_dollar(builder, &text, quoted);
         } else {

@@ -49,6 +49,31 @@ static struct ruling judge_construct(struct judge_context *context, const char *
                             "and install bash if the image lacks it"});
 }
 
+static struct ruling judge_variable(struct judge_context *context, const char *name)
+{
+    return report_finding(
+        context,
+        (struct finding){
+            .id = "command-missing",
+            .effect = EFFECT_FAILS,
+            .summary = format("%s stops at $%s, which is not set", context->component->path, name),
+            .need = format("a value for %s", name),
+            .have = "none in the image or the command",
+            .fix = format("set it with ENV or `--env %s=...`, or write ${%s:-} if it may be empty", name, name)});
+}
+
+static struct ruling judge_settings(struct judge_context *context, const char *spoilt)
+{
+    return report_finding(
+        context, (struct finding){.id = "script-crlf",
+                                  .effect = EFFECT_FAILS,
+                                  .summary = format("%s has Windows line endings, so the command does not find %s",
+                                                    context->component->path, path_name(spoilt)),
+                                  .need = "lines that end in LF",
+                                  .have = "values that end in CR",
+                                  .fix = "convert it with dos2unix, and set eol=lf for it in .gitattributes"});
+}
+
 /* The container fails by itself, so nothing is gained by refusing it. */
 struct ruling command_judge(struct judge_context *context)
 {
@@ -56,6 +81,10 @@ struct ruling command_judge(struct judge_context *context)
     const char *path = component->path, *interpreter = component_note(component, NOTE_LACKS);
     if (component->searched.count)
         return judge_absent(context);
+    if (component_note(component, NOTE_VARIABLE))
+        return judge_variable(context, component_note(component, NOTE_VARIABLE));
+    if (component_note(component, NOTE_SPOILT))
+        return judge_settings(context, component_note(component, NOTE_SPOILT));
     if (component_note(component, NOTE_SHELL))
         return judge_construct(context, component_note(component, NOTE_SHELL));
     if (!interpreter)

@@ -6,6 +6,20 @@ struct ruling extension_judge(struct judge_context *context)
 {
     const char *python = component_note(context->component, NOTE_PYTHON);
     const struct ruling ruling = common_judge(context);
+    const char *numpy = component_note(context->component, NOTE_NUMPY);
+    if (numpy && !python && ruling.state != STATE_FAILED && component_is_unsettled(context))
+        return left_open("NumPy, which may be replaced before the program starts");
+    if (numpy && !python && ruling.state != STATE_FAILED)
+        return report_finding(
+            context,
+            (struct finding){.id = "extension-abi",
+                             .effect = EFFECT_FAILS,
+                             .summary = format("%s was built for NumPy 1, and cannot be imported with NumPy %s",
+                                               component_title(context), numpy),
+                             .need = format("NumPy 1 (%s)", context->component->path),
+                             .have = format("NumPy %s", numpy),
+                             .fix = format("install 'numpy<2', or a release of %s that is built for NumPy 2",
+                                           context->component->membership.package)});
     if (!python || ruling.state == STATE_FAILED)
         return ruling;
     return report_finding(

@@ -7,6 +7,9 @@ TESTS_RUN=0
 DRIVER_FOLDER=/usr/lib/$(uname -m)-linux-gnu/nvidia/current
 DRIVER_VERSION=$(echo "$DRIVER_FOLDER"/libcuda.so.*.*)
 DRIVER_VERSION=${DRIVER_VERSION##*/libcuda.so.}
+# For the stand-in NVML. The GPUs' indexes are the reverse of their minors.
+FIRST_GPU='1 0000:00:06.0 GPU-abcdef01-1111-2222-3333-444444444444 5 8.6 10240 GeForce RTX 3080'
+SECOND_GPU='0 0000:00:07.0 GPU-abcdef00-1111-2222-3333-444444444444 14 7.5 15360 Tesla T4'
 IMAGE=localhost/sim:1
 TOO_NEW='NVIDIA_REQUIRE_CUDA=cuda>=12.8'
 # Prints which GPUs' nodes a container can open, and the libcuda that it loads.
@@ -68,7 +71,7 @@ assert_says() {
 # assert_gpus MINOR...: the last `run` was of REPORT, in a container with the driver and just those GPUs.
 assert_gpus() {
     assert_equal "$output" "$(printf '/dev/nvidia%s allowed\n' "$@" | xargs)"$'\n'"/usr/lib/gpu-hook/lib/libcuda.so.$DRIVER_VERSION"
-    assert_equal $status 0
+    assert_equal "$status" 0
 }
 
 # The last `run` was of a container with the variable TOO_NEW.
@@ -95,6 +98,13 @@ driver_load() {
     mknod -m 666 /dev/nvidiactl c 195 255
     mknod -m 666 /dev/nvidia-uvm c "$uvm" 0
     mknod -m 666 /dev/nvidia-uvm-tools c "$uvm" 1
+}
+
+# second_gpu bind|unbind: the module takes or releases GPU 1, and NVML follows.
+second_gpu() {
+    sed -i /0000:00:07.0/d /run/sim/nvml/gpus
+    [[ $1 == unbind ]] || echo "$SECOND_GPU" >>/run/sim/nvml/gpus
+    echo 0000:00:07.0 >"/sys/bus/pci/drivers/nvidia/$1"
 }
 
 as_alice() {

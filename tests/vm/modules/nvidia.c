@@ -17,7 +17,7 @@ struct gpu {
     struct proc_dir_entry *folder;
 };
 
-/* As in tests/vm/guest/init, which tells the stand-in NVML. */
+/* As in tests/vm/guest/library.bash, which tells the stand-in NVML. */
 static struct gpu gpus[] = {{6, 1, "GeForce RTX 3080"}, {7, 0, "Tesla T4"}};
 static struct proc_dir_entry *gpus_folder;
 static const struct file_operations node_operations = {.owner = THIS_MODULE};
@@ -87,6 +87,14 @@ static int __init load(void)
     return pci_register_driver(&driver);
 }
 
+static void __exit unload(void)
+{
+    pci_unregister_driver(&driver);
+    remove_proc_subtree("driver/nvidia", NULL);
+    unregister_chrdev(NVIDIA_MAJOR, "nvidia");
+}
+
 module_init(load);
+module_exit(unload);
 MODULE_DESCRIPTION("Stand-in for the NVIDIA module, for tests");
 MODULE_LICENSE("Proprietary");

@@ -22,6 +22,9 @@ it "Podman's profile enforces, and the container has its GPU" is_confined contai
 it "Podman shows a refusal" refuses podman --device nvidia.com/gpu=1
 
 gpu-hook setup docker
+# Docker would wait only seconds for a containerd that it started itself.
+containerd &>/tmp/containerd.log &
+eventually grep -q 'successfully booted' /tmp/containerd.log
 docker_start
 it "Docker's profile enforces, and --gpus gives the GPU" is_confined docker-default docker --gpus device=1
 it "Docker's profile enforces, and CDI gives the GPU" is_confined docker-default docker --device nvidia.com/gpu=1

@@ -42,7 +42,7 @@ assert_run() {
     for strategy in volume-mounts cdi envvar; do
         gpu-hook setup --strategy $strategy containerd
         containerd_restart
-        assert_run ok "in a pod of containerd's handler gpu-hook is served, and CUDA starts in it"
+        assert_run ok "in a pod of containerd's handler gpu-hook gets its GPU, and CUDA starts in it"
     done
 }
 
@@ -50,7 +50,7 @@ assert_run() {
     printf '[plugins."io.containerd.nri.v1.nri"]\n  disable = false\n' >>/etc/containerd/config.toml
     gpu-hook setup --nri containerd
     containerd_restart
-    assert_run ok "in a pod of containerd's default handler is served"
+    assert_run ok "in a pod of containerd's default handler gets its GPU"
     export CONTAINER_RUNTIME_ENDPOINT=unix:///run/containerd/containerd.sock
     node='{"security_context": {"namespace_options": {"network": 2}}}'
     jq '{metadata: {name: "job", namespace: "team", uid: "1"}, linux: .}' <<<"$node" >"$WORK/pod.json"

@@ -35,16 +35,16 @@ listed() {
     daemon_start "${DOCKERD[@]}" --host unix:///run/docker.sock --host tcp://127.0.0.1:2375 --tls=false
     eventually docker version
     run -0 gpu-hook doctor --run Docker
-    assert_line 'A container started with `docker run --gpus all` is served, and CUDA starts in it.'
-    assert_line --partial 'with `docker run --runtime gpu-hook --env NVIDIA_VISIBLE_DEVICES=all` is served'
-    assert_line --partial 'with `docker run --device nvidia.com/gpu=all` is served'
+    assert_line 'A container started with `docker run --gpus all` gets its GPU, and CUDA starts in it.'
+    assert_line --partial 'with `docker run --runtime gpu-hook --env NVIDIA_VISIBLE_DEVICES=all` gets its GPU'
+    assert_line --partial 'with `docker run --device nvidia.com/gpu=all` gets its GPU'
     assert_line "run         ok"
     assert_nothing_left docker 1
 
     # CUDA is not missed where the admin bars it, and a daemon on the network may not be this host's.
     settings '{"allowed_capabilities": ["utility"]}'
     DOCKER_HOST=tcp://127.0.0.1:2375 run gpu-hook doctor --run docker
-    assert_line 'A container started with `docker run --gpus all` is served.'
+    assert_line 'A container started with `docker run --gpus all` gets its GPU.'
     assert_line "run         warning"
     assert_line --partial "may have run on another machine"
     settings '{}'
@@ -83,8 +83,8 @@ listed() {
     gpu-hook setup podman
     podman_import
     run -0 gpu-hook doctor --run podman
-    assert_line --partial 'with `podman run --env NVIDIA_VISIBLE_DEVICES=all` is served'
-    assert_line --partial 'with `podman run --device nvidia.com/gpu=all` is served'
+    assert_line --partial 'with `podman run --env NVIDIA_VISIBLE_DEVICES=all` gets its GPU'
+    assert_line --partial 'with `podman run --device nvidia.com/gpu=all` gets its GPU'
     assert_nothing_left podman 1
     podman run -d --name kept --env NVIDIA_VISIBLE_DEVICES=1 "$IMAGE" sleep 1000
     podman run -d --rm --name passing --device nvidia.com/gpu=0 "$IMAGE" sleep 1000

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "confined/verdict/capability_advice.h"
 #include "model/capability.h"
 #include "model/places.h"
 
@@ -96,15 +97,14 @@ void nvcc_path_judge_unasked(const struct situation *situation, struct verdict *
     const unsigned granted = verdict->grant->capabilities;
     if (!situation->inspection->lacks_nvcc || (granted & CAN_NVCC) || !verdict->gpus.count)
         return;
-    const char *more = join(request->extra_capabilities.words, ",");
     const char *fix = "use an image that has nvcc";
     if (request->settings->allowed_capabilities & CAN_NVCC)
-        fix = format("if the host has a CUDA toolkit, add `--env GPU_HOOK_CAPABILITIES=%s%snvcc`; or %s", more,
-                     *more ? "," : "", fix);
-    findings_add(&verdict->findings, (struct finding){.id = "nvcc-not-found",
-                                                      .summary = "the command runs nvcc, and will not find it",
-                                                      .need = "nvcc, from the image or by the capability nvcc",
-                                                      .have = join(capability_names(granted), ", "),
-                                                      .fix = fix,
-                                                      .effect = EFFECT_OPEN});
+        fix = format("if the host has a CUDA toolkit, %s; or %s", advise_capabilities(request, CAN_NVCC), fix);
+    findings_add(&verdict->findings,
+                 (struct finding){.id = "nvcc-not-found",
+                                  .summary = "the command runs nvcc, and will not find it",
+                                  .need = "nvcc in the image, or the capability nvcc, which brings the host's",
+                                  .have = capabilities_phrase(granted),
+                                  .fix = fix,
+                                  .effect = EFFECT_OPEN});
 }

@@ -241,7 +241,7 @@ static void add_warnings(struct docket *docket, struct findings findings)
         reason = format("the findings past the first %d", MOST_FINDINGS);
     EACH (finding, findings)
         if (finding->effect >= EFFECT_OPEN)
-            reason = format("what follows from the warning that %s", finding->summary);
+            reason = format("whether the image runs despite the warning that %s", finding->summary);
     if (!reason)
         return;
     EACH (part, docket->obligations)

@@ -42,7 +42,7 @@ nvidia_node() {
     run -0 gpu-hook check --host nodes.json --env 'GPU_HOOK_REQUIRE=memory>=80G' app
     assert_line -n 2 "app  unknown, with warnings"
     run -1 gpu-hook check --strict "${ON_86[@]}" --env 'GPU_HOOK_REQUIRE=memory>=80G' app
-    assert_output --partial "what follows from the warning that the image needs memory>=80G"
+    assert_output --partial "whether the image runs despite the warning that the image needs memory>=80G"
     assert_equal "$(outcome_of --env 'GPU_HOOK_REQUIRE=memory>=80G' app)" unknown
     # A pod may get only a slice of this one.
     nvidia_node sliced NVIDIA-A30 8 6 24576 | jq '.metadata.labels."nvidia.com/mig-1g.6gb.memory" = "5952"' >nodes.json

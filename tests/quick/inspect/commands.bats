@@ -21,7 +21,7 @@ setup() {
     assert_verdict runs --command "bash --noprofile -lc solve"
     runs bash -lc 'cd /srv && exec solve'
     assert_verdict "cannot run: command-missing"
-    assert_says "name it as /srv/tools/solve"
+    assert_says "use the full path /srv/tools/solve"
     configure '.process.user.uid = 1000'
     assert_verdict runs
     configure '.process.user.uid = 0'
@@ -93,7 +93,7 @@ setup() {
     runs /app/train.sh
     configure '.process.cwd = "/tmp"'
     assert_verdict "cannot run: command-missing"
-    assert_says "name it as /app/path.sh"
+    assert_says "use the full path /app/path.sh"
     configure '.process.cwd = "/app"'
     assert_verdict runs
 }

@@ -17,7 +17,7 @@ static struct ruling judge_absent(struct judge_context *context)
             context, (struct finding){.id = "command-not-executable",
                                       .effect = EFFECT_FAILS,
                                       .summary = format("the command starts %s, which is not executable", name),
-                                      .need = "permission to execute it",
+                                      .need = "permission to execute the file",
                                       .have = format("mode %s", mode),
                                       .fix = format("run `chmod +x %s` in the image", name)});
     struct finding finding = {
@@ -28,10 +28,10 @@ static struct ruling judge_absent(struct judge_context *context)
         .have = or_else(copy, "no such file"),
         .fix = format("add %s to the image; if a volume brings it, declare that folder with VOLUME", name)};
     if (copy && *name == '/')
-        finding.fix = format("name it as %s, or start the command in the folder of its script", copy);
+        finding.fix = format("use the full path %s, or start the command in the folder of its script", copy);
     else if (copy)
         finding.fix =
-            format("name it as %s, or add %s to PATH after any profile has set PATH", copy, path_parent(copy));
+            format("use the full path %s, or add %s to PATH after any profile has set PATH", copy, path_parent(copy));
     return report_finding(context, finding);
 }
 

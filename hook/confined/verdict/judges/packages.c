@@ -46,7 +46,7 @@ struct ruling bitsandbytes_judge(struct judge_context *context)
             .effect = EFFECT_UNLOADED,
             .summary = format("%s needs %s to use a GPU, and the image has none", component_title(context), lack),
             .need = format("%s (%s)", lack, component->path),
-            .have = "none where it looks",
+            .have = "no such file in the places that the package searches",
             .fix =
                 format("use a build of bitsandbytes for CUDA %s, and leave BNB_CUDA_VERSION unset", component->cuda)});
 }

@@ -217,13 +217,12 @@ static void tell_coverage(const struct command *command, const struct scan *scan
         PUSH(inspection->looked_at, format("the command, which starts %s%s%s",
                                            trail->programs.count ? join(trail->programs, ", ") : "no program",
                                            command->scripts.count ? " through " : "", join(command->scripts, ", ")));
-    PUSH(inspection->looked_at,
-         format("%zu files in %s, of which %zu are ELF files and %zu have to do with a GPU", (size_t)scan->seen,
-                equal(options->scan.folder, "/") ? "the image" : options->scan.folder, (size_t)scan->elf_files,
-                scan->files.count));
+    PUSH(inspection->looked_at, format("%zu files in %s (ELF files: %zu; for a GPU: %zu)", (size_t)scan->seen,
+                                       equal(options->scan.folder, "/") ? "the image" : options->scan.folder,
+                                       (size_t)scan->elf_files, scan->files.count));
     if ((!trail->accounted || trail->dynamic) && inspection->components.count)
         PUSH(inspection->looked_at,
-             "every package's GPU code counts, because the command may start or import any of it");
+             "the GPU code of every package, because the command may start or import any of them");
     EACH (gap, scan->gaps)
         PUSH(inspection->gaps, *gap);
     EACH (what, scan->excused)

@@ -231,8 +231,8 @@ static struct finding sandboxed(const char *name)
         .summary = format("a hook cannot give a GPU to a container under %s, whose files it cannot reach", name),
         .need = "runc or crun",
         .have = name,
-        .fix = "run it under runc or crun; or, to start it with no GPU from gpu-hook, ask for none and set "
-               "NVIDIA_VISIBLE_DEVICES=void"};
+        .fix = "run the container under runc or crun; or, to start it with no GPU from gpu-hook, ask for no GPU and "
+               "set NVIDIA_VISIBLE_DEVICES=void"};
 }
 
 static struct finding too_long(const char *source)

@@ -51,7 +51,7 @@ void gvisor_wrap(struct wiring *wiring, struct change *file, json_t *runtimes)
                          format("under the runtime %s, gVisor may skip --gpus, and start the container with no GPU and "
                                 "no message",
                                 name),
-                         "the wrapper in front of runsc", or_else(program, "gVisor's own shim"),
+                         "a runtime that runs gpu-hook before runsc", or_else(program, "gVisor's own shim"),
                          format("in %s, give that runtime the \"path\" of the runsc on PATH and \"runtimeArgs\" in the "
                                 "form --flag=value, and run %s",
                                 file->path, wiring_command(wiring, wiring->options))});

@@ -21,7 +21,7 @@ setup() {
     assert_verdict "runs in part: kernels-unsupported"
     run -0 gpu-hook check "$BUNDLE"
     assert_line "  cannot run        worker (/home/x/worker)"
-    assert_line --regexp '^looked at: [0-9]+ files in the image, .* 2 have to do with a GPU'
+    assert_line --regexp '^looked at: [0-9]+ files in the image .*for a GPU: 2\)'
     assert_line --partial "not looked at: volumes"
     assert_verdict "cannot run: kernels-unsupported kernels-unsupported" --sm 75 --driver 550.54.14
     assert_verdict "runs in part: kernels-unsupported" --command /home/x/worker --sm 90 --driver 550.54.14

@@ -58,7 +58,7 @@ static struct ruling judge_variable(struct judge_context *context, const char *n
             .effect = EFFECT_FAILS,
             .summary = format("%s stops at $%s, which is not set", context->component->path, name),
             .need = format("a value for %s", name),
-            .have = "none in the image or the command",
+            .have = "no value from the image or the command",
             .fix = format("set it with ENV or `--env %s=...`, or write ${%s:-} if it may be empty", name, name)});
 }
 
@@ -71,7 +71,7 @@ static struct ruling judge_settings(struct judge_context *context, const char *s
                                                     context->component->path, path_name(spoilt)),
                                   .need = "lines that end in LF",
                                   .have = "values that end in CR",
-                                  .fix = "convert it with dos2unix, and set eol=lf for it in .gitattributes"});
+                                  .fix = "convert the file with dos2unix, and set eol=lf for it in .gitattributes"});
 }
 
 /* The container fails by itself, so nothing is gained by refusing it. */
@@ -89,13 +89,14 @@ struct ruling command_judge(struct judge_context *context)
         return judge_construct(context, component_note(component, NOTE_SHELL));
     if (!interpreter)
         return report_finding(
-            context, (struct finding){.id = "script-crlf",
-                                      .effect = component->unsettled ? EFFECT_OPEN : EFFECT_FAILS,
-                                      .summary = format("%s has Windows line endings, so it %s", path,
-                                                        component->unsettled ? "may fail" : "cannot start"),
-                                      .need = "lines that end in LF",
-                                      .have = "a #! line that ends in CR LF",
-                                      .fix = "convert it with dos2unix, and set eol=lf for it in .gitattributes"});
+            context,
+            (struct finding){.id = "script-crlf",
+                             .effect = component->unsettled ? EFFECT_OPEN : EFFECT_FAILS,
+                             .summary = format("%s has Windows line endings, so it %s", path,
+                                               component->unsettled ? "may fail" : "cannot start"),
+                             .need = "lines that end in LF",
+                             .have = "a #! line that ends in CR LF",
+                             .fix = "convert the file with dos2unix, and set eol=lf for it in .gitattributes"});
     if (component->unsettled || container_has_in_volume(context->situation->request->container, interpreter))
         return left_open(format("%s, which may be there only once the container runs", interpreter));
     return report_finding(

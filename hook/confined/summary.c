@@ -133,7 +133,7 @@ static void add_elsewhere(struct strings *lines, const struct inspection *inspec
         const char *place = component->path;
         EACH (site, inspection->sites)
             place = path_within(component->path, *site) ? *site : place;
-        if (!component->vendors && places.count <= MOST_NAMED)
+        if (!component->vendor_library && places.count <= MOST_NAMED)
             strings_add_once(&places, place);
     }
     if (places.count > MOST_NAMED)

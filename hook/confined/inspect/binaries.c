@@ -21,13 +21,13 @@ static struct binary *binary_read(const char *path, uint64_t size)
 struct binary *binary_at(struct binaries *binaries, const char *path)
 {
     bool is_new;
-    void **named = map_place(&binaries->by_path, path, &is_new);
+    void **named = map_slot(&binaries->by_path, path, &is_new);
     struct stat status;
     if (!is_new || !file_status(path, &status) || !S_ISREG(status.st_mode))
         return *named;
     char identity[2 * sizeof "ffffffffffffffff"];
     snprintf(identity, sizeof identity, "%" PRIx64 " %" PRIx64, (uint64_t)status.st_ino, (uint64_t)status.st_dev);
-    void **known = map_place(&binaries->by_identity, identity, &is_new);
+    void **known = map_slot(&binaries->by_identity, identity, &is_new);
     if (is_new)
         *known = binary_read(path, (uint64_t)status.st_size);
     return *named = *known;
@@ -36,7 +36,7 @@ struct binary *binary_at(struct binaries *binaries, const char *path)
 const char *binaries_folder(struct binaries *binaries, const char *folder)
 {
     bool is_new;
-    void **known = map_place(&binaries->folders, folder, &is_new);
+    void **known = map_slot(&binaries->folders, folder, &is_new);
     if (is_new && is_directory(folder))
         *known = path_is_plain(folder) ? copy_part(folder, strlen(folder)) : path_real(folder);
     return *known;

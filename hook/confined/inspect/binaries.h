@@ -7,9 +7,9 @@
 
 struct binary {
     struct object object;
-    const char *path; /* the first that led to it */
-    bool visited;     /* it belongs to a part that has been noted */
-    /* The rest is kept by those who work it out. */
+    const char *path; /* the first path by which it was found */
+    bool visited;     /* a component already accounts for it */
+    /* The remaining fields are caches, which binary.c, process.c and binding.c fill in. */
     bool code_read;
     struct kernels kernels;
     struct amd_code amd;
@@ -17,7 +17,7 @@ struct binary {
     struct strings search_path; /* its RUNPATH or, with none, its RPATH */
     bool mapped;
     struct symbol_table symbols;
-    uint64_t providers; /* stands for the libraries that `symbol_faults` holds for */
+    uint64_t providers; /* a checksum of the libraries that `symbol_faults` was checked against */
     struct link_faults symbol_faults;
 };
 
@@ -28,12 +28,12 @@ struct binaries {
         reached; /* the programs and modules that were loaded, what they name, and all GPU code among the rest */
 };
 
-/* NULL unless it is a program or library for the image's processor. */
+/* The file at that path. NULL unless it is a program or library for the image's processor. */
 struct binary *binary_at(struct binaries *binaries, const char *path);
 /* A folder of a search path with no "." or ".." in it, or NULL when there is no such folder. */
 const char *binaries_folder(struct binaries *binaries, const char *folder);
 
-/* Whether it has CUDA or ROCm code, or links one of their libraries. */
+/* Whether the file has CUDA or ROCm code, or links one of their libraries. */
 bool object_uses_gpu(const struct object *object);
 /* Whether it links PyTorch's libraries. */
 bool object_uses_torch(const struct object *object);

@@ -53,7 +53,8 @@ void binary_add_kernels(int fd, const struct object *object, const struct kernel
     struct kernels kernels = {0};
     struct amd_code amd = {0};
     read_code(fd, object, goal, &kernels, &amd);
-    if (object_section(object, SECTION_KPACK)) /* its archives lie in an image, and this file is in none */
+    /* Its kpack archives can only be found within an image, and this is a lone file. */
+    if (object_section(object, SECTION_KPACK))
         amd = (struct amd_code){.present = true, .partial = true, .packed = true};
     take_code(&kernels, &amd, component);
 }
@@ -75,7 +76,7 @@ static void add_code(const struct reading *reading, const struct loaded *file, s
 static void note_version(const struct gpu_library *library, const char *soname, struct component *component)
 {
     const char *version = gpu_library_version(soname);
-    /* From 11 on, a SONAME's minor stands for the whole major. */
+    /* From CUDA 11 on, the minor in a SONAME is the same for every release of that major, so only the major is kept. */
     if (version && library->tells_cuda && !component->cuda)
         component->cuda =
             version_field(version, 0) >= 11 ? format("%u", version_field(version, 0)) : version_major_minor(version);
@@ -118,8 +119,8 @@ void binary_add_missing(const struct reading *reading, struct link_fault fault, 
     }
 }
 
-/* Builds often link the toolkit's stub as libcuda.so.1, and leave it there. A copy in the default folder is replaced.
- */
+/* Builds often link the toolkit's stub as libcuda.so.1, and leave it on their RPATH. A copy in the image's default
+ * library folder is harmless, because a start replaces it. */
 static void note_own_libcuda(const struct process *process, const struct loaded *file, struct component *component)
 {
     EACH (folder, file->search_path) {
@@ -132,20 +133,20 @@ static void note_own_libcuda(const struct process *process, const struct loaded 
     }
 }
 
-/* Whether it is a program or a module, or a library that one of those names itself. */
-static bool is_near_root(const struct process *process, size_t place)
+/* Whether the file is a program or a module, or a direct dependency of one. */
+static bool is_near_root(const struct process *process, size_t index)
 {
-    const struct loaded *file = &process->loaded.items[place];
+    const struct loaded *file = &process->loaded.items[index];
     return *file->name == '/' || *process->loaded.items[file->parent].name == '/';
 }
 
-static void add_faults(const struct reading *reading, size_t place, bool extension, struct component *component)
+static void add_faults(const struct reading *reading, size_t index, bool extension, struct component *component)
 {
     const struct process *process = reading->process;
-    const struct loaded *file = &process->loaded.items[place];
+    const struct loaded *file = &process->loaded.items[index];
     if (component->faults.count >= MOST_FAULTS)
         component->unread = format("the libraries of %s past its first %d faults", component->path, MOST_FAULTS);
-    if (file->drivers) {
+    if (file->from_driver) {
         strings_add_once(&component->driver_needs, file->name);
     } else if (!file->binary) {
         const char *needer = process->loaded.items[file->parent].path;
@@ -162,10 +163,10 @@ static void add_faults(const struct reading *reading, size_t place, bool extensi
             component->unread = format("whether the loader finds %s, and all that it needs", file->path);
         if (file->binary->object.damaged)
             component->unread = format("%s, which is damaged", file->path);
-        if (reading->scan && (is_near_root(process, place) || object_uses_gpu(&file->binary->object)))
+        if (reading->scan && (is_near_root(process, index) || object_uses_gpu(&file->binary->object)))
             strings_add_once(&process->binaries->reached, file->path);
         if (component->faults.count < MOST_FAULTS)
-            binding_check(process, place, extension || links_torch, &component->faults);
+            binding_check(process, index, extension || links_torch, &component->faults);
     }
 }
 
@@ -190,8 +191,8 @@ void binary_load(const struct reading *reading, const char *path, struct compone
 {
     const size_t first = reading->process->loaded.count;
     process_load(reading->process, path);
-    for (size_t place = first; place < reading->process->loaded.count; place++)
-        add_faults(reading, place, false, component);
+    for (size_t index = first; index < reading->process->loaded.count; index++)
+        add_faults(reading, index, false, component);
 }
 
 bool binary_add(const struct reading *reading, const char *path, bool kernels, struct component *component)
@@ -232,7 +233,7 @@ static struct component component_of(const struct reading *reading, const struct
                                      struct membership membership)
 {
     const struct gpu_library *library = gpu_library_named(path_name(file->name));
-    struct component component = {kind, file->path, .membership = membership, .vendors = library != NULL};
+    struct component component = {kind, file->path, .membership = membership, .vendor_library = library != NULL};
     if (library)
         note_version(library, path_name(file->name), &component);
     add_needs(reading->process, &file->binary->object, &component);
@@ -252,7 +253,8 @@ static void note_forced_libcuda(const struct search *search, struct component *c
     component->libcuda_by_variable = true;
 }
 
-/* An RPATH settles it only for a program: the process that opens a module may have the driver's libcuda already. */
+/* An RPATH to the stub is conclusive only for a program. The process that opens a module may already have loaded the
+ * driver's libcuda. */
 static void note_stub(const struct process *process, size_t first, struct component *component)
 {
     const bool program = first == 0 && process->has_program;
@@ -261,7 +263,8 @@ static void note_stub(const struct process *process, size_t first, struct compon
                             libcuda_is_certain(process, libcuda->path);
 }
 
-/* Where a variant has kernels of its own, a start leaves those of cuBLAS and its like unread. */
+/* Adds the vendor's libraries, such as cuBLAS, to the variant whose first component is `head`. To save time, a start
+ * does not read their kernels when the variant has kernels of its own. */
 static void add_vendor_libraries(const struct reading *reading, size_t first, size_t head)
 {
     struct components *components = &reading->inspection->components;
@@ -270,8 +273,8 @@ static void add_vendor_libraries(const struct reading *reading, size_t first, si
     membership.reach = REACH_POSSIBLE;
     for (size_t i = head; i < components->count; i++)
         membership.late |= component_has_code(&components->items[i]) || reading->python;
-    for (size_t place = first; place < reading->process->loaded.count; place++) {
-        const struct loaded *file = &reading->process->loaded.items[place];
+    for (size_t index = first; index < reading->process->loaded.count; index++) {
+        const struct loaded *file = &reading->process->loaded.items[index];
         const struct gpu_library *library = file->binary ? gpu_library_named(path_name(file->name)) : NULL;
         if (!library)
             continue;
@@ -282,7 +285,8 @@ static void add_vendor_libraries(const struct reading *reading, size_t first, si
                 PUSH(*components, component);
         }
         if (equal(library->stem, "librocblas") && !reading->goal->skip_rocm) {
-            struct component tensile = {"tensile", .membership = membership, .build = BUILD_ROCM, .vendors = true};
+            struct component tensile = {"tensile", .membership = membership, .build = BUILD_ROCM,
+                                        .vendor_library = true};
             tensile.path = rocblas_read(file->path, reading->entry, &tensile.amd);
             PUSH(*components, tensile);
         }
@@ -306,22 +310,23 @@ void binary_add_framework(const struct reading *reading, size_t first, struct co
     add_vendor_libraries(reading, first, reading->inspection->components.count - 1);
 }
 
-/* A fault goes to the nearest file above it that is a component or, with none, to the first component. */
-static struct component *owner_of(const struct reading *reading, size_t place, size_t head)
+/* The component that is charged with a file's faults: the file itself or its nearest ancestor that is a component,
+ * or else the variant's first component. */
+static struct component *owner_of(const struct reading *reading, size_t index, size_t head)
 {
     const struct components components = reading->inspection->components;
-    for (; place != NO_PARENT; place = reading->process->loaded.items[place].parent)
+    for (; index != NO_PARENT; index = reading->process->loaded.items[index].parent)
         for (size_t i = head; i < components.count; i++)
-            if (components.items[i].path == reading->process->loaded.items[place].path)
+            if (components.items[i].path == reading->process->loaded.items[index].path)
                 return &components.items[i];
     return &components.items[head];
 }
 
 static void add_own_files(const struct reading *reading, size_t first, const char *kind, struct membership membership)
 {
-    for (size_t place = first; place < reading->process->loaded.count; place++) {
-        const struct loaded *file = &reading->process->loaded.items[place];
-        const bool root = place == first;
+    for (size_t index = first; index < reading->process->loaded.count; index++) {
+        const struct loaded *file = &reading->process->loaded.items[index];
+        const bool root = index == first;
         if (!file->binary || (!root && gpu_library_named(file->name)) ||
             !(object_uses_gpu(&file->binary->object) || (root && equal(kind, "extension"))))
             continue;
@@ -340,8 +345,8 @@ size_t binary_add_variant(const struct reading *outer, const char *path, const c
     reading.process = &process;
     process_load(&process, path);
     add_own_files(&reading, first, kind, membership);
-    for (size_t place = first; components->count > head && place < process.loaded.count; place++)
-        add_faults(&reading, place, place == first && equal(kind, "extension"), owner_of(&reading, place, head));
+    for (size_t index = first; components->count > head && index < process.loaded.count; index++)
+        add_faults(&reading, index, index == first && equal(kind, "extension"), owner_of(&reading, index, head));
     if (components->count > head)
         add_vendor_libraries(&reading, first, head);
     process_end(&process);

@@ -59,25 +59,27 @@ static bool has_version(const struct object *library, uint32_t hash)
     return !library->versions.count; /* the loader lets a library with no versions at all pass */
 }
 
-/* `version` is NULL for a symbol. The next copy of the library is named only if it has what this one lacks. */
-static struct link_fault fault_of(const struct process *process, size_t place, const struct loaded *library,
+/* `version` is NULL when a symbol is missing, rather than a symbol version. The fault names the next copy of the
+ * library on the search path only if that copy would fix it. */
+static struct link_fault fault_of(const struct process *process, size_t index, const struct loaded *library,
                                   const char *name, const struct version_need *version)
 {
-    const char *copy = process_next_copy(process, place, library->name, library->binary);
+    const char *copy = process_next_copy(process, index, library->name, library->binary);
     struct binary *next = copy ? binary_at(process->binaries, copy) : NULL;
     const bool better = next && (version ? has_version(&next->object, version->hash) : defines(next, name));
     return (struct link_fault){version ? LINK_VERSION : LINK_SYMBOL,
-                               process->loaded.items[place].path,
+                               process->loaded.items[index].path,
                                library->path,
                                copy_part(name, MOST_SHOWN),
                                better ? copy : NULL,
                                library->by_variable};
 }
 
-/* Of the versions that a library lacks the latest is named, since a library that has it has the others too. */
-static bool check_versions(const struct process *process, size_t place, struct link_faults *faults)
+/* When a library lacks several symbol versions, the latest is reported: a library that has it has the earlier ones
+ * too. */
+static bool check_versions(const struct process *process, size_t index, struct link_faults *faults)
 {
-    const struct loaded *file = &process->loaded.items[place], *library = NULL;
+    const struct loaded *file = &process->loaded.items[index], *library = NULL;
     const struct version_need *latest = NULL;
     const char *named = NULL;
     char shown[MOST_SHOWN] = "";
@@ -99,7 +101,7 @@ static bool check_versions(const struct process *process, size_t place, struct l
         memcpy(shown, name, sizeof shown);
     }
     if (latest)
-        PUSH(*faults, fault_of(process, place, library, shown, latest));
+        PUSH(*faults, fault_of(process, index, library, shown, latest));
     return !latest;
 }
 
@@ -170,17 +172,18 @@ bool binding_loads_kernels(const struct loaded *file)
     return found;
 }
 
-/* Python and the programs that load back ends ask for every symbol at once. A program itself may not. */
-static bool is_lazy(const struct process *process, size_t place, bool data)
+/* Whether a missing symbol fails only when it is first called. Only a program binds lazily: Python, and programs
+ * that load back ends, open libraries with RTLD_NOW. */
+static bool is_lazy(const struct process *process, size_t index, bool data)
 {
     const struct loaded *all = process->loaded.items;
-    size_t root = place;
+    size_t root = index;
     while (*all[root].name != '/' && all[root].parent != NO_PARENT)
         root = all[root].parent;
-    return all[root].binary->object.program && !all[place].binary->object.bind_now && !data;
+    return all[root].binary->object.program && !all[index].binary->object.bind_now && !data;
 }
 
-static void check_library(const struct process *process, size_t place, const struct loaded *library, bool late,
+static void check_library(const struct process *process, size_t index, const struct loaded *library, bool late,
                           struct link_faults *faults)
 {
     struct tables tables = {process};
@@ -188,19 +191,19 @@ static void check_library(const struct process *process, size_t place, const str
     bool data;
     tables_add(&tables, library);
     if (!library->binary->object.damaged &&
-        find_undefined(&tables, &process->loaded.items[place], library->name, name, &data)) {
-        struct link_fault fault = fault_of(process, place, library, name, NULL);
-        fault.lazy = is_lazy(process, place, data);
+        find_undefined(&tables, &process->loaded.items[index], library->name, name, &data)) {
+        struct link_fault fault = fault_of(process, index, library, name, NULL);
+        fault.lazy = is_lazy(process, index, data);
         fault.late = late;
         PUSH(*faults, fault);
     }
 }
 
-/* A start looks only where two installations meet: a library that LD_LIBRARY_PATH brings, or one of the vendor's
- * libraries that needs another from a folder of its own. */
-static void check_vendor_libraries(const struct process *process, size_t place, struct link_faults *faults)
+/* To save time, a start checks symbols only where two installations may be mixed: when LD_LIBRARY_PATH brings the
+ * library, or when one vendor library needs another from a different folder. */
+static void check_vendor_libraries(const struct process *process, size_t index, struct link_faults *faults)
 {
-    const struct loaded *file = &process->loaded.items[place];
+    const struct loaded *file = &process->loaded.items[index];
     EACH (name, file->binary->object.needed) {
         const struct loaded *library = gpu_library_named(*name) ? process_find(process, *name) : NULL;
         if (!library || !library->binary || faults->count)
@@ -208,11 +211,11 @@ static void check_vendor_libraries(const struct process *process, size_t place, 
         const bool apart = !equal(path_parent(library->path), path_parent(file->path));
         const bool early = apart && (library->by_variable || gpu_library_named(path_name(file->path)));
         if (early || process->everywhere)
-            check_library(process, place, library, !early, faults);
+            check_library(process, index, library, !early, faults);
     }
 }
 
-static void check_torch(const struct process *process, size_t place, struct link_faults *faults)
+static void check_torch(const struct process *process, size_t index, struct link_faults *faults)
 {
     struct tables tables = {process};
     const struct loaded *main = NULL;
@@ -226,29 +229,29 @@ static void check_torch(const struct process *process, size_t place, struct link
             tables_add(&tables, loaded);
     }
     char name[MOST_NAME];
-    if (main && whole && find_undefined(&tables, &process->loaded.items[place], NULL, name, &data))
-        PUSH(*faults, {LINK_TORCH_SYMBOL, process->loaded.items[place].path, path_parent(main->path),
-                       copy_part(name, MOST_SHOWN), .lazy = is_lazy(process, place, data)});
+    if (main && whole && find_undefined(&tables, &process->loaded.items[index], NULL, name, &data))
+        PUSH(*faults, {LINK_TORCH_SYMBOL, process->loaded.items[index].path, path_parent(main->path),
+                       copy_part(name, MOST_SHOWN), .lazy = is_lazy(process, index, data)});
 }
 
-void binding_check(const struct process *process, size_t place, bool extension, struct link_faults *faults)
+void binding_check(const struct process *process, size_t index, bool extension, struct link_faults *faults)
 {
-    struct binary *binary = process->loaded.items[place].binary;
+    struct binary *binary = process->loaded.items[index].binary;
     uint64_t providers = 1 + extension;
     bool complete = true;
     EACH (name, binary->object.needed) {
         const struct loaded *library = process_find(process, *name);
         const struct binary *provider = library ? library->binary : NULL;
-        complete = complete && library && (provider || library->drivers);
+        complete = complete && library && (provider || library->from_driver);
         providers = checksum(providers, &provider, sizeof(void *));
     }
     if (providers != binary->providers) {
         binary->providers = providers;
         binary->symbol_faults = (struct link_faults){0};
-        if (check_versions(process, place, &binary->symbol_faults) && complete)
-            check_vendor_libraries(process, place, &binary->symbol_faults);
+        if (check_versions(process, index, &binary->symbol_faults) && complete)
+            check_vendor_libraries(process, index, &binary->symbol_faults);
         if (extension)
-            check_torch(process, place, &binary->symbol_faults);
+            check_torch(process, index, &binary->symbol_faults);
     }
     EACH (fault, binary->symbol_faults)
         PUSH(*faults, *fault);

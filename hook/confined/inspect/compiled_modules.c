@@ -8,7 +8,8 @@ enum {
     MOST_REPORTED = 3 /* one missing library fails many modules */
 };
 
-/* A package may first load, by its path, a library that it or another package carries. */
+/* Whether the fault is sure to fail the import. A missing library is not certain when a Python package has a copy,
+ * which may be loaded first by its path. */
 static bool is_certain(const struct link_fault *fault)
 {
     if (fault->by_name || fault->lazy)
@@ -16,7 +17,8 @@ static bool is_certain(const struct link_fault *fault)
     return fault->kind != LINK_MISSING || !fault->copy || !strstr(fault->copy, "-packages/");
 }
 
-/* The module has been read for its GPU code. If it cannot load, the command fails whether or not it would call it. */
+/* For a module that already has components for its GPU code. If it cannot load, its import fails the command even if
+ * no kernel is ever called, so its use becomes sure. */
 static void make_faults_sure(struct components components, size_t first, const struct binary *module,
                              struct binaries *binaries)
 {
@@ -36,7 +38,8 @@ static void make_faults_sure(struct components components, size_t first, const s
     }
 }
 
-/* NumPy's header puts both texts into a module, and from 2.0 on the second names numpy._core (__multiarray_api.h). */
+/* NumPy's __multiarray_api.h puts the first text into every module that is built with it, and the second from NumPy
+ * 2.0 on. */
 static bool is_for_numpy_1(const char *path)
 {
     return file_text_after(path, "module compiled against ABI version", 0) &&

@@ -56,7 +56,8 @@ static const char *triton_lack(const struct reading *reading)
     return header && !is_regular_file(header) ? "Python.h" : NULL;
 }
 
-/* A variable names it, or else it is the wheel's own (knobs.py). Conda's builds have none, and look on PATH. */
+/* Triton takes the ptxas that a variable names, or else the one in its wheel (knobs.py). conda's builds have none,
+ * and look on PATH. */
 static struct compiler triton_ptxas(const struct reading *reading, const char *triton, const char *name,
                                     const char *variable)
 {
@@ -247,8 +248,8 @@ static void read_openmm(const struct reading *reading, const struct imports *imp
         PUSH(reading->inspection->gaps, {"OpenMM's plug-in for a GPU, which was not found"});
 }
 
-/* Warp's library has been read with its package. It asks NVRTC for a cubin when the driver is the older of the two, and
- * for PTX on a GPU that NVRTC does not know (context.py). */
+/* Warp's library already has a component, so only its compiler is updated. Warp asks NVRTC for a cubin when the
+ * driver is older than NVRTC, and for PTX on a GPU that NVRTC does not know (context.py). */
 static void read_warp(const struct reading *reading, const struct imports *imports, struct component component)
 {
     (void)imports;
@@ -263,7 +264,7 @@ static void read_warp(const struct reading *reading, const struct imports *impor
 static const struct compiling_package {
     const char *module, *title;
     const char *imports; /* the command's sources import one of these modules */
-    const char *phrases; /* and hold one of these, between bars; NULL when the import is enough */
+    const char *phrases; /* and contain one of these, separated by "|"; NULL when the import is enough */
     compiler_reader *read;
     bool late;     /* only `check` and `inspect` read it */
     bool optional; /* programs often have a switch for it */
@@ -307,7 +308,7 @@ static enum use use_of(const struct compiling_package *package, const struct env
     const struct imports *imports = &environment->imports;
     const struct strings modules = split(package->imports, " ");
     enum use use = USE_UNSEEN;
-    /* Where the import is enough, so is one by an installed package. */
+    /* If no phrase is required, an import by an installed package counts too. */
     EACH (module, modules)
         if (!package->phrases && strings_contain(environment->indirect.modules, *module))
             use = USE_POSSIBLE;
@@ -321,7 +322,8 @@ static enum use use_of(const struct compiling_package *package, const struct env
     return use != USE_UNSEEN && (!package->phrases || imports_say(imports, package->phrases)) ? use : USE_UNSEEN;
 }
 
-/* A package's module that only loads kernels, as PyCUDA's does, loads those that have now been accounted for. */
+/* A module that only loads kernels, as PyCUDA's does, is marked unread. Clears that mark, now that the kernels'
+ * source is known. */
 static void settle_loaders(struct inspection *inspection, const char *module)
 {
     EACH (component, inspection->components)

@@ -13,10 +13,10 @@ enum {
 };
 
 /* What the command's arguments, settings files and sources ask for; from least to most. */
-enum wish {
-    WISH_NONE,
-    WISH_GPU,
-    WISH_CUDA,
+enum intent {
+    INTENT_NONE,
+    INTENT_GPU,
+    INTENT_CUDA,
 };
 
 /* conda's packages that let a build without CUDA use a GPU all the same, as LightGBM's does through OpenCL. */
@@ -27,7 +27,7 @@ static const char settings_suffixes[] = ".cfg .conf .ini .json .toml .yaml .yml"
 struct finder {
     struct components *components;
     size_t first;
-    enum wish wish;
+    enum intent intent;
     bool unsettled; /* another build may be installed before the program starts */
 };
 
@@ -39,7 +39,7 @@ struct cpu_build {
     bool needed;          /* the command is meant to use a GPU through it */
 };
 
-/* `at` is within a word of `line`, such as --no-gpu, use_gpu=False or --n-gpu-layers 0. */
+/* Whether the word at `at` turns the GPU off, as --no-gpu, use_gpu=False and --n-gpu-layers 0 do. */
 static bool is_declined(const char *line, const char *at)
 {
     static const char *const refusals[] = {"no-", "no_", "disable-", "disable_"};
@@ -65,29 +65,29 @@ static bool mentions(const char *line, const char *word)
     return false;
 }
 
-static void add_wish(const char *line, enum wish *wish)
+static void add_intent(const char *line, enum intent *intent)
 {
     if (mentions(line, "cuda"))
-        *wish = WISH_CUDA;
-    else if (*wish == WISH_NONE && mentions(line, "gpu"))
-        *wish = WISH_GPU;
+        *intent = INTENT_CUDA;
+    else if (*intent == INTENT_NONE && mentions(line, "gpu"))
+        *intent = INTENT_GPU;
 }
 
-static void add_sources_wish(struct strings texts, const char *comment, enum wish *wish)
+static void add_sources_intent(struct strings texts, const char *comment, enum intent *intent)
 {
     EACH (text, texts) {
         for (char *rest = format("%s", *text), *line; (line = strsep(&rest, "\r\n"));) {
             char *remark = strstr(line, comment);
             if (remark)
                 *remark = '\0';
-            add_wish(line, wish);
+            add_intent(line, intent);
         }
     }
 }
 
-static enum wish wish_of(const struct command *command, const struct trail *trail)
+static enum intent intent_of(const struct command *command, const struct trail *trail)
 {
-    enum wish wish = WISH_NONE;
+    enum intent intent = INTENT_NONE;
     EACH (entry, command->programs) {
         struct strings words = {0};
         struct strings settings = {0};
@@ -100,14 +100,14 @@ static enum wish wish_of(const struct command *command, const struct trail *trai
             if (**word != '/')
                 PUSH(words, *word);
         }
-        add_sources_wish(settings, "#", &wish);
-        add_wish(join(words, " "), &wish);
+        add_sources_intent(settings, "#", &intent);
+        add_intent(join(words, " "), &intent);
     }
     EACH (run, trail->environments)
-        add_sources_wish((*run)->imports.texts, "#", &wish);
+        add_sources_intent((*run)->imports.texts, "#", &intent);
     EACH (application, trail->applications)
-        add_sources_wish(application->texts, "//", &wish);
-    return wish;
+        add_sources_intent(application->texts, "//", &intent);
+    return intent;
 }
 
 static void add_build(const struct finder *finder, struct cpu_build build)
@@ -127,17 +127,17 @@ static void add_build(const struct finder *finder, struct cpu_build build)
         PUSH(*finder->components, component);
 }
 
-/* conda-forge puts the mark at either end of the build string. In the middle, as in Polars' lts_cpu_h1_0, it names a
- * kind of processor. Arrow's CUDA build only shares buffers with other programs, so its CPU build keeps nothing off a
- * GPU. */
+/* conda-forge marks a CPU build with "cpu" at either end of the build string. In the middle, as in Polars'
+ * lts_cpu_h1_0, it names a kind of processor. Arrow is left out: its CUDA build only shares buffers with other
+ * programs, and computes nothing on a GPU. */
 static bool is_cpu_build(const struct owner *package)
 {
     return (starts_with(package->build, "cpu") || ends_with(package->build, "_cpu")) &&
            !strstr(package->name, "arrow") && !strstr(package->name, "parquet");
 }
 
-/* The package that holds the CPU build for `used`: itself, or one that it depends on. A mutex has no files, and
- * stands for the package that depends on it. */
+/* The package that holds the CPU build for `used`: itself, or one that it depends on. A conda mutex package has no
+ * files, so `used` is returned in its place. `marked` gets the package whose build string says "cpu". */
 static const struct owner *cpu_build_for(struct owners packages, const struct owner *used, const struct owner **marked)
 {
     *marked = is_cpu_build(used) ? used : NULL;
@@ -161,14 +161,15 @@ static void add_conda_builds(const struct finder *finder, const struct owner_que
     bool portable = false;
     EACH (package, packages)
         portable |= package->reached && has_word(portable_loaders, package->name);
-    const bool wished = finder->wish >= (portable ? WISH_CUDA : WISH_GPU);
+    const bool wants_gpu = finder->intent >= (portable ? INTENT_CUDA : INTENT_GPU);
     EACH (used, packages) {
         const struct owner *marked = NULL;
         const struct owner *holder = used->started || used->imported ? cpu_build_for(packages, used, &marked) : NULL;
         if (holder)
-            add_build(finder, (struct cpu_build){"conda", holder->name, marked->record,
-                                                 format("the build %s of %s", marked->build, marked->name),
-                                                 .needed = wished || (used->started && holder == used && !portable)});
+            add_build(finder,
+                      (struct cpu_build){"conda", holder->name, marked->record,
+                                         format("the build %s of %s", marked->build, marked->name),
+                                         .needed = wants_gpu || (used->started && holder == used && !portable)});
     }
 }
 
@@ -199,7 +200,7 @@ static void add_pip_builds(const struct finder *finder, struct environment *envi
         if (local && strstr(local, "cpu"))
             add_build(finder, (struct cpu_build){"pip", owner->id.name, owner->record,
                                                  format("the local version %.*s", (int)strcspn(local, "."), local),
-                                                 .needed = finder->wish != WISH_NONE});
+                                                 .needed = finder->intent != INTENT_NONE});
     }
 }
 
@@ -211,8 +212,9 @@ static bool has_any(struct strings words, const char *wanted)
     return false;
 }
 
-/* An optional dependency is named for its platform, as @node-llama-cpp/linux-x64-cuda is. Gives the first that is for
- * CUDA here, or NULL if one for any GPU is installed. */
+/* npm packages ship GPU code as optional dependencies that are named for a platform, such as
+ * @node-llama-cpp/linux-x64-cuda. Returns the first one for CUDA on this processor, or NULL if one for any GPU is
+ * installed. */
 static const char *absent_gpu_dependency(const char *folder, bool arm)
 {
     json_t *manifest = npm_manifest(folder), *range;
@@ -240,7 +242,7 @@ static void add_npm_builds(const struct finder *finder, const struct node_applic
                       (struct cpu_build){"npm", npm_name_at(*folder), *folder,
                                          format("an installation without its optional dependency %s", absent),
                                          modules == *folder ? "/" : copy_part(*folder, (size_t)(modules - *folder)),
-                                         .needed = finder->wish != WISH_NONE});
+                                         .needed = finder->intent != INTENT_NONE});
     }
 }
 
@@ -249,7 +251,7 @@ static bool has_other_purpose(const struct inspection *inspection)
 {
     EACH (component, inspection->components) {
         const struct membership *membership = &component->membership;
-        if (membership->use == USE_UNSEEN && (membership->excuse || component->vendors))
+        if (membership->use == USE_UNSEEN && (membership->excuse || component->vendor_library))
             continue;
         if (component_is_for_gpu(component) || component_has_code(component) || component->loads_kernels ||
             component->build == BUILD_CPU)
@@ -266,7 +268,7 @@ void cpu_builds_inspect(const struct reading *reading, const struct command *com
     struct inspection *inspection = reading->inspection;
     if (has_other_purpose(inspection))
         return;
-    struct finder finder = {&inspection->components, inspection->components.count, wish_of(command, trail)};
+    struct finder finder = {&inspection->components, inspection->components.count, intent_of(command, trail)};
     EACH (entry, command->programs)
         finder.unsettled |= entry->unsettled || entry->synced;
     EACH (run, trail->environments)

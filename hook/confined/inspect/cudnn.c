@@ -81,14 +81,15 @@ const char *cudnn_version_at(const char *path)
     return format("%u", major);
 }
 
-/* From 8 on, libcudnn only passes calls on to these, whose names it holds. Its RUNPATH is its own folder. */
+/* From cuDNN 8 on, libcudnn only forwards calls to sub-libraries, which it opens by name. Its RUNPATH is its own
+ * folder. */
 const char *cudnn_lacking_part(const struct search *search, const char *path)
 {
     const unsigned major = version_field(after(path_name(path), STEM), 0);
-    const struct strings parts = split(major == 8  ? "ops_infer ops_train cnn_infer cnn_train adv_infer adv_train"
-                                       : major > 8 ? "graph ops cnn adv"
-                                                   : "",
-                                       " ");
+    if (major < 8)
+        return NULL;
+    const struct strings parts =
+        split(major == 8 ? "ops_infer ops_train cnn_infer cnn_train adv_infer adv_train" : "graph ops cnn adv", " ");
     EACH (part, parts) {
         const char *name = format("libcudnn_%s.so", *part), *soname = format("%s.%u", name, major);
         if (!is_regular_file(path_join(path_parent(path), soname)) && !search_find(search, soname) &&

@@ -3,11 +3,12 @@
 
 #include "confined/inspect/libraries.h"
 
-/* Of the libcudnn.so.MAJOR at `path`: "9.10.2", or only "9" when nothing tells more. */
+/* The version of the libcudnn.so.MAJOR at `path`: "9.10.2", or only "9" when nothing tells more. */
 const char *cudnn_version_at(const char *path);
 /* The SONAME of the first library that the libcudnn at `path` opens by name and would not find, or NULL. */
 const char *cudnn_lacking_part(const struct search *search, const char *path);
-/* Of the cuDNN that comes first in those folders and then in the search, or NULL. */
+/* The version of the first cuDNN in the folders `first`, or else in the search; or NULL. */
 const char *cudnn_version_in(const struct search *search, struct strings first);
-/* "cuDNN 8.9.7 in FOLDER", for the one that the search finds in place of the one that is needed; or NULL. */
+/* Describes whichever cuDNN the search finds, as "cuDNN 8.9.7 in FOLDER", for when the needed one is missing; or
+ * NULL. */
 const char *cudnn_other(const struct search *search);

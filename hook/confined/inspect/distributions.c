@@ -31,7 +31,7 @@ const char *distribution_name(const char *text)
     return format("%s", name);
 }
 
-/* Each line of both files begins with a module's name. */
+/* A distribution's top-level modules. Each line of top_level.txt, and of RECORD, begins with a module's name. */
 static struct strings modules_of(const char *record)
 {
     struct strings modules = {0};
@@ -93,8 +93,8 @@ const struct installed *installation_owner(const struct installation *installati
     return owner;
 }
 
-/* Marks what it requires. METADATA has "Requires-Dist: name; extra == 'x'", and an egg's requires.txt a name a line,
- * with the extras under headings such as [x]. */
+/* Marks a distribution's requirements as reached. METADATA has lines such as "Requires-Dist: name; extra == 'x'". An
+ * egg's requires.txt has one name on each line, with the extras under headings such as [x]. */
 static void follow_requirements(struct installation *installation, const struct installed *installed, bool extras,
                                 struct installed **queue, size_t *count)
 {

@@ -7,7 +7,7 @@
 struct installed {
     struct distribution id;
     const char *record;     /* its .dist-info or .egg-info */
-    struct strings modules; /* at the top level; not read at a start, which goes by its name */
+    struct strings modules; /* its top-level modules; a start does not read them, and goes by the distribution's name */
     bool reached;
 };
 

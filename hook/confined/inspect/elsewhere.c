@@ -30,7 +30,7 @@ static bool is_in_site(const struct inspection *inspection, const char *path)
 
 /* The vendors' libraries are judged with whatever loads them. The debuggers, profilers and demonstrations that come
  * with a toolkit are not what an image is for. */
-static bool is_vendors(const char *path)
+static bool is_vendor_file(const char *path)
 {
     static const char *const tools[] = {"/nsight", "/compute-sanitizer/", "/extras/", "/gds/tools/", "/libnvvp/"};
     const bool in_toolkit = strstr(path, "/cuda") || strstr(path, "/nvidia") || strstr(path, "/nsight-");
@@ -41,7 +41,8 @@ static bool is_vendors(const char *path)
            gpu_library_named(path_name(path)) || library_rule(path_name(path));
 }
 
-/* conda puts PyTorch's own libraries into the prefix. They fare as the PyTorch there does, which has been noted. */
+/* conda puts PyTorch's own libraries into the prefix. The component of that prefix's PyTorch already accounts for
+ * them. */
 static bool belongs_to_torch(const struct inspection *inspection, const char *path)
 {
     const char *name = path_name(path);
@@ -107,8 +108,8 @@ static bool is_used(const struct trail *trail, const char *path)
     return false;
 }
 
-/* In words, or NULL for a file that the command may reach. It starts a package's other programs only if it starts one.
- */
+/* Names the package that owns the file, if the command does not reach that package; otherwise NULL. A program counts
+ * as reached only if the command starts some program of the same package. */
 static const char *unreached_owner(const struct binary *binary, const struct owner *owner)
 {
     if (!owner || (binary->object.program ? owner->started : owner->reached))
@@ -136,14 +137,15 @@ static void add_file(const struct reading *outer, const struct trail *trail, con
         components->items[i].membership.excuse = EXCUSE_NO_KERNELS;
 }
 
-/* What another file links is judged as a part of that one. The second pass is for files that link each other. */
+/* A library is judged as a part of the file that links it, so the first pass takes the files that nothing links. The
+ * second takes those that link each other. */
 static void add_files(const struct reading *reading, const struct trail *trail, struct strings files, void *owners)
 {
     struct binaries *binaries = reading->process->binaries;
     void *needed = NULL;
     EACH (path, files)
         EACH (name, binary_at(binaries, *path)->object.needed)
-            *map_place(&needed, *name, &(bool){0}) = &needed;
+            *map_slot(&needed, *name, NULL) = &needed;
     for (unsigned pass = 0; pass < 2; pass++) {
         EACH (path, files) {
             const struct binary *binary = binary_at(binaries, *path);
@@ -163,7 +165,7 @@ static void inspect_files(const struct reading *reading, const struct trail *tra
         const struct binary *binary = binary_at(binaries, *path);
         if (!binary || binary->visited)
             continue;
-        if (is_vendors(*path))
+        if (is_vendor_file(*path))
             vendors++;
         else if (is_in_site(reading->inspection, *path) || belongs_to_torch(reading->inspection, *path))
             frameworks++;
@@ -178,7 +180,7 @@ static void inspect_files(const struct reading *reading, const struct trail *tra
             reading->inspection->excused,
             format("the frameworks' other files, which are taken to fare as their main libraries do: %zu", frameworks));
     void *owners = files.count && trail->accounted ? find_owners(reading, trail, files, loaded) : NULL;
-    /* These go first, so that none of them is taken for a part of a file that is excused. */
+    /* The files that count go first, so that none becomes a part of an excused file that links it. */
     EACH (path, files)
         if (!unreached_owner(binary_at(binaries, *path), map_value(&owners, *path)))
             PUSH(counted, *path);
@@ -186,7 +188,8 @@ static void inspect_files(const struct reading *reading, const struct trail *tra
     add_files(reading, trail, files, owners);
 }
 
-/* An image that has nothing but the vendor's libraries, as a base image does, can fail by those. */
+/* A base image has nothing but the vendor's libraries. They are judged on their own then, since they may not support
+ * the GPU. */
 static void inspect_vendor_libraries(const struct reading *reading)
 {
     EACH (component, reading->inspection->components)

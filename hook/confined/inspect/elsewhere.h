@@ -1,4 +1,4 @@
-/* The GPU code that the search of the whole image has found, and that the command did not lead to. */
+/* Adds the GPU code that the search of the whole image found, and that the command was not seen to reach. */
 #pragma once
 
 #include "confined/inspect/trail.h"

@@ -73,13 +73,16 @@ uid_t entry_uid_of(const char *image_user)
     return uid == UNKNOWN_UID ? 0 : uid;
 }
 
-/* Without HOME, the runtime takes it from /etc/passwd. The comment before it may be empty, so count from the end. */
+/* Without HOME, the runtime takes the home from /etc/passwd. `split` drops an empty comment field, so the fields are
+ * counted from the end. */
 const char *entry_home(const struct entry *entry)
 {
     if (entry_variable(entry, "HOME"))
         return entry_variable(entry, "HOME");
     const struct strings account = account_with(ACCOUNT_UID, format("%u", entry->options.uid));
-    return account.count ? account.items[account.count - 2] : entry->options.uid == 0 ? "/root" : "/";
+    if (account.count)
+        return account.items[account.count - 2];
+    return entry->options.uid == 0 ? "/root" : "/";
 }
 
 struct interpreter_line entry_interpreter(const char *path)

@@ -8,9 +8,9 @@
 struct entry {
     struct image_options options; /* its own variables, arguments and folder */
     const char *program;          /* with links not yet followed; NULL when it cannot be told */
-    bool python;                  /* `program` is an interpreter */
-    bool fed;                     /* a script gives it its standard input */
-    bool sure;                    /* it is started on every way through the scripts */
+    bool python;                  /* `program` is a Python interpreter */
+    bool stdin_redirected;        /* a script gives it its standard input */
+    bool sure;                    /* every path through the scripts starts it */
     bool opaque;                  /* a script or a launcher runs first, and could do more than was followed */
     bool synced;                  /* a launcher first installs the Python packages that its project lacks */
     bool unsettled;               /* something runs first that may install libraries, or say where they are */
@@ -37,7 +37,7 @@ const char *entry_path(const struct entry *entry, const char *path);
 const char *entry_search(const struct entry *entry, const char *name);
 /* `user` is a name or a number, with or without :GROUP. */
 struct account entry_account(const char *user);
-/* Of an image's USER. An unknown name counts as root. */
+/* The uid of an image's USER. An unknown name counts as root. */
 uid_t entry_uid_of(const char *image_user);
 /* The home of the container's user. */
 const char *entry_home(const struct entry *entry);

@@ -22,8 +22,9 @@ static bool is_among(struct strings names, const char *module)
     return false;
 }
 
-/* Once the command is sure to import one framework, it is not certain to use any other. */
-static bool has_chosen(const struct imports *imports)
+/* Whether the command is sure to import some framework, or may do so in sources that were not read. No other
+ * framework is then assumed to be used. */
+static bool has_chosen_framework(const struct imports *imports)
 {
     EACH (known, known_packages)
         if (known->framework && is_among(imports->sure, known->module))
@@ -39,7 +40,7 @@ static bool is_reached(const struct environment *environment, const char *module
 }
 
 /* Whether the command is sure to import another module of that distribution itself. */
-static bool is_commands_own(const struct environment *environment, const struct installed *owner)
+static bool is_imported_directly(const struct environment *environment, const struct installed *owner)
 {
     EACH (module, environment->imports.sure)
         if (owner && strings_contain(owner->modules, *module))
@@ -47,9 +48,10 @@ static bool is_commands_own(const struct environment *environment, const struct 
     return false;
 }
 
-/* Sets the use from pip's records, or names the package to which they show no way. */
-static void place_by_records(struct environment *environment, const char *module, bool whole,
-                             struct membership *membership)
+/* Sets `use` if pip's records lead from the command's imports to the module. If they show that nothing does, sets
+ * `unreached`. */
+static void set_use_from_records(struct environment *environment, const char *module, bool whole,
+                                 struct membership *membership)
 {
     const struct installation *records = environment_records(environment, whole);
     const struct known_package *known = known_package(module);
@@ -60,7 +62,7 @@ static void place_by_records(struct environment *environment, const char *module
     EACH (user, users)
         reached = reached || is_reached(environment, *user);
     if (reached) {
-        const bool own = is_commands_own(environment, owner);
+        const bool own = is_imported_directly(environment, owner);
         const bool sure = own && strings_contain(environment->indirect.packages, top);
         membership->use = sure ? USE_SURE : USE_POSSIBLE;
         membership->dependency = !own && !known;
@@ -69,7 +71,7 @@ static void place_by_records(struct environment *environment, const char *module
     }
 }
 
-struct membership environment_place(struct environment *environment, const char *module, bool whole)
+struct membership environment_membership(struct environment *environment, const char *module, bool whole)
 {
     const struct imports *imports = &environment->imports;
     const struct known_package *known = known_package(module);
@@ -81,12 +83,12 @@ struct membership environment_place(struct environment *environment, const char 
         membership.use = USE_SURE;
     else if (is_among(imports->possible, module) || imports->interactive)
         membership.use = USE_POSSIBLE;
-    else if (whole || (framework && environment->role == ROLE_RUN && !has_chosen(imports)))
-        place_by_records(environment, module, whole, &membership);
+    else if (whole || (framework && environment->role == ROLE_RUN && !has_chosen_framework(imports)))
+        set_use_from_records(environment, module, whole, &membership);
 
-    /* Where there is no script to go by, the frameworks are taken for what the Python is there for. */
+    /* With no script to read, we assume that the Python is there to run its frameworks. */
     const bool presumed = membership.use == USE_POSSIBLE || environment->role == ROLE_BESIDE || imports->absent.count;
-    if (sure || (framework && presumed && !has_chosen(imports)))
+    if (sure || (framework && presumed && !has_chosen_framework(imports)))
         membership.reach = environment->python.reach;
     return membership;
 }

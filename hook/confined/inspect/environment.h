@@ -11,7 +11,8 @@ enum role {
     ROLE_RUN,    /* the command starts it */
 };
 
-/* A framework that loads libraries from NVIDIA's wheels, which then serve whatever else its Python loads. */
+/* A framework that loads libraries from NVIDIA's wheels. Once loaded, they also serve the other packages in the same
+ * process. */
 struct preloader {
     const char *module, *version, *cuda;
     struct membership membership;
@@ -30,5 +31,6 @@ struct environment {
 };
 
 const struct installation *environment_records(struct environment *environment, bool whole);
-/* The membership of one of its packages, with the command's use of it. The keys and the name are left to the caller. */
-struct membership environment_place(struct environment *environment, const char *module, bool whole);
+/* The membership of one of the environment's packages, with its `use` and `reach`. The caller fills in `part`,
+ * `variant` and `name`. */
+struct membership environment_membership(struct environment *environment, const char *module, bool whole);

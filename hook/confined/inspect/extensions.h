@@ -3,6 +3,6 @@
 
 #include "confined/inspect/environment.h"
 
-/* Adds those of the environment. With the whole image searched it has them all. A start looks at the packages that the
- * command imports, at those that require PyTorch, and at the known ones. */
+/* Adds a component for each such package of the environment. A search of the whole image finds them all. A start
+ * looks only at the packages that the command imports, those that require PyTorch, and the known ones. */
 void extensions_inspect(const struct reading *reading, struct environment *environment);

@@ -145,7 +145,10 @@ static bool add_entry(int fd, uint64_t at, const struct entry_header *entry, str
         snprintf(isa, sizeof isa, "%u.%u", entry->code_major, entry->code_minor);
         target.isa = isa;
     }
-    target.suffix = (char)(entry->flags & FLAG_SUFFIX_A ? 'a' : entry->flags & FLAG_SUFFIX_F ? 'f' : 0);
+    if (entry->flags & FLAG_SUFFIX_A)
+        target.suffix = 'a';
+    else if (entry->flags & FLAG_SUFFIX_F)
+        target.suffix = 'f';
     return kernels_add_target(kernels, target);
 }
 
@@ -166,8 +169,8 @@ static bool walk_entries(int fd, uint64_t at, uint64_t end, struct kernels *kern
     return true;
 }
 
-/* nvcc links libcudadevrt, which has code for every GPU, into a program that has code for only a few. Such an input is
- * known by a cubin that the link did not take, and says nothing of where the program runs. */
+/* nvcc links libcudadevrt, which has code for every GPU, into programs that have code for only a few. Such a link
+ * input says nothing of where the program runs. We recognise it by a cubin for a GPU that the linked result lacks. */
 static bool is_wider_than_link(int fd, uint64_t at, uint64_t end, const struct kernels *linked)
 {
     for (struct entry_header entry; at < end && read_entry(fd, at, end, &entry);
@@ -272,7 +275,9 @@ const char *kernels_least_cuda(const struct kernels *kernels)
     bool recent = false;
     EACH (target, kernels->targets)
         recent = recent || target->sm >= FIRST_NEW_SM || target->suffix || target->zstd;
-    return kernels->of_cuda_13 ? "13" : recent ? "12" : NULL;
+    if (kernels->of_cuda_13)
+        return "13";
+    return recent ? "12" : NULL;
 }
 
 bool kernels_count(const struct kernels *kernels, const struct kernel_target *target)

@@ -13,16 +13,17 @@ struct kernel_target {
     unsigned sm;
     char suffix;     /* 'a', 'f' or 0 */
     const char *isa; /* the version of PTX, such as "8.8"; NULL for a cubin */
-    bool zstd;       /* some of its code is compressed so, which older drivers cannot unpack */
+    bool zstd;       /* some of its code is compressed with zstd, which older drivers cannot unpack */
     bool real;       /* some of its code is too large to be a stub */
     bool empty;      /* all of its code is seen to have no function */
 };
 
-/* The union over every fat binary: working libraries have many that suit only some of their GPUs. */
+/* The targets of all the fat binaries in a file, merged. Working libraries have many fat binaries that each suit
+ * only some GPUs. */
 struct kernels {
     LIST(struct kernel_target) targets; /* cubins, then PTX; each by rising sm */
     unsigned fatbins, cubins, ptxs;
-    bool large;      /* it has code so large that a target with only stubs is not one that it was built for */
+    bool large;      /* some code is large, so a target with only stubs was not really built for */
     bool of_cuda_13; /* its cubins have a format that no earlier CUDA wrote for their GPU */
     bool real;       /* more than the empty stubs that nvcc links into anything */
     bool partial;    /* there may be other targets: the walk stopped early, or met damage or an unknown kind */
@@ -48,11 +49,11 @@ bool fatbin_is_bare(int fd);
 /* False when there are too many. It copies `target.isa`. */
 bool kernels_add_target(struct kernels *kernels, struct kernel_target target);
 void kernels_merge(struct kernels *kernels, const struct kernels *more);
-/* False for a target that has only stubs, beside kernels for others. */
+/* Whether a target counts. One that has only stubs does not, when other targets have real kernels. */
 bool kernels_count(const struct kernels *kernels, const struct kernel_target *target);
 /* Whether a GPU that no target serves is sure to fail. */
 bool kernels_complete(const struct kernels *kernels);
 /* The highest version of PTX, or NULL. */
 const char *kernels_newest_isa(const struct kernels *kernels);
-/* The CUDA major that its cubins show it to be of at least, or NULL when they would suit CUDA 11 or earlier. */
+/* The lowest CUDA major that can have built these cubins, or NULL when that is 11 or earlier. */
 const char *kernels_least_cuda(const struct kernels *kernels);

@@ -13,7 +13,7 @@ static const struct {
     {"theano", theano_read}, {"pygpu", pygpu_read},
 };
 
-/* An uninstall can leave a folder behind, but not this file. */
+/* Looks for __init__.py, because an uninstall can leave the package's folder behind. */
 static const char *package_folder(const struct python *python, const char *module)
 {
     const char *marker = python_find(python, path_join(module, "__init__.py"));
@@ -40,8 +40,8 @@ const struct component *frameworks_found(const struct inspection *inspection, co
 static void add_framework(const struct reading *outer, struct environment *environment,
                           const struct known_package *known, const char *folder)
 {
-    struct component component = {known->module, folder,
-                                  .membership = environment_place(environment, known->module, outer->scan != NULL)};
+    struct component component = {
+        known->module, folder, .membership = environment_membership(environment, known->module, outer->scan != NULL)};
     component.membership.part = component.membership.variant = folder;
     struct reading reading = *outer;
     reading.site = path_parent(folder);

@@ -19,7 +19,7 @@ enum place {
     IN_ARGUMENT, /* one word, or an option and its value with "=" between them */
     IN_VARIABLE, /* NAME=value */
     IN_IMPORT,   /* a module that Python is sure to import */
-    IN_LIBRARY,  /* that the program itself links. Many link one and never call it, so CUDA code outweighs this */
+    IN_LIBRARY,  /* a library that the program links; ignored beside CUDA code, since many never call it */
 };
 
 /* Patterns match in any letter case. `opens` is the library that such a command loads by name. */
@@ -66,7 +66,7 @@ static const struct sign {
 };
 
 /* One program of the command, and what is known of it. */
-struct suspect {
+struct candidate {
     const struct reading *reading;
     const struct entry *entry;
     const struct environment *environment; /* NULL unless it is a Python */
@@ -104,10 +104,10 @@ static bool has_other_gpu_code(const struct inspection *inspection)
 }
 
 /* ggml's Vulkan back end is a plug-in, which the program does not link. */
-static const char *match_library(const char *soname, const struct suspect *suspect)
+static const char *match_library(const char *soname, const struct candidate *candidate)
 {
-    const struct reading *reading = suspect->reading;
-    const struct entry *entry = suspect->entry;
+    const struct reading *reading = candidate->reading;
+    const struct entry *entry = candidate->entry;
     if (!entry->program || entry->python || has_other_gpu_code(reading->inspection))
         return NULL;
     const struct binary *binary = binary_at(reading->process->binaries, entry->program);
@@ -116,9 +116,9 @@ static const char *match_library(const char *soname, const struct suspect *suspe
 }
 
 /* The sign in words, or NULL when the program does not show it. */
-static const char *match(const struct sign *sign, const struct suspect *suspect)
+static const char *match(const struct sign *sign, const struct candidate *candidate)
 {
-    const struct entry *entry = suspect->entry;
+    const struct entry *entry = candidate->entry;
     const char *name = path_name(or_else(entry->program, ""));
     switch (sign->place) {
     case IN_PROGRAM:
@@ -128,14 +128,14 @@ static const char *match(const struct sign *sign, const struct suspect *suspect)
     case IN_VARIABLE:
         return match_variable(sign->pattern, entry);
     case IN_IMPORT:
-        return suspect->environment && strings_contain(suspect->environment->imports.sure, sign->pattern) &&
-                       !strings_contain(suspect->environment->imports.own, sign->pattern)
+        return candidate->environment && strings_contain(candidate->environment->imports.sure, sign->pattern) &&
+                       !strings_contain(candidate->environment->imports.own, sign->pattern)
                    ? format("the module %s", sign->pattern)
                    : NULL;
     case IN_LIBRARY:
         break;
     }
-    return match_library(sign->pattern, suspect);
+    return match_library(sign->pattern, candidate);
 }
 
 static void add_drivers_in(const char *folder, const char *suffix, struct strings *drivers)
@@ -163,9 +163,9 @@ static struct strings va_folders(const struct entry *entry)
     return folders;
 }
 
-static struct strings own_drivers(enum graphics_api api, const struct suspect *suspect)
+static struct strings own_drivers(enum graphics_api api, const struct candidate *candidate)
 {
-    struct image image = *suspect->reading->process->search->image;
+    struct image image = *candidate->reading->process->search->image;
     struct strings drivers = {0};
     if (api == API_VULKAN) {
         image.icds.count = image.nvidia_icds.count = 0;
@@ -177,7 +177,7 @@ static struct strings own_drivers(enum graphics_api api, const struct suspect *s
         add_drivers_in(path_join(image.library_dir, "dri"), "_dri.so", &drivers);
         add_drivers_in(format("/usr/lib/%s/dri", image_processor->triplet), "_dri.so", &drivers);
     } else {
-        const struct strings folders = va_folders(suspect->entry);
+        const struct strings folders = va_folders(candidate->entry);
         for (size_t i = 0; i < folders.count && i < MOST_DRIVERS; i++)
             add_drivers_in(folders.items[i], VA_SUFFIX, &drivers);
     }
@@ -185,11 +185,11 @@ static struct strings own_drivers(enum graphics_api api, const struct suspect *s
 }
 
 /* Conda's programs, and many that are unpacked into /opt, have the library beside them. */
-static bool lacks_library(const char *soname, const struct suspect *suspect)
+static bool lacks_library(const char *soname, const struct candidate *candidate)
 {
-    const struct entry *entry = suspect->entry;
-    const struct python *python = suspect->environment ? &suspect->environment->python : NULL;
-    const struct search search = search_usual(suspect->reading->process->search->image, entry, python);
+    const struct entry *entry = candidate->entry;
+    const struct python *python = candidate->environment ? &candidate->environment->python : NULL;
+    const struct search search = search_usual(candidate->reading->process->search->image, entry, python);
     const char *own = path_parent(or_else(path_real(entry->program), "/"));
     return !search.unsettled && !search.image->has_store && !search_find(&search, soname) &&
            !is_regular_file(path_join(own, soname)) && !is_regular_file(format("%s/../lib/%s", own, soname));
@@ -217,20 +217,21 @@ static bool wants_software(enum graphics_api api, const struct entry *entry)
 }
 
 /* The first sign of each API is enough. */
-static void look_at(const struct suspect *suspect)
+static void look_at(const struct candidate *candidate)
 {
-    struct graphics_uses *uses = &suspect->reading->inspection->graphics;
+    struct graphics_uses *uses = &candidate->reading->inspection->graphics;
     EACH_IN_ARRAY (sign, signs) {
-        const char *words = is_known_use(*uses, sign->api) ? NULL : match(sign, suspect);
-        if (!words || wants_software(sign->api, suspect->entry))
+        const char *words = is_known_use(*uses, sign->api) ? NULL : match(sign, candidate);
+        if (!words || wants_software(sign->api, candidate->entry))
             continue;
-        /* A variable is for the Python that reads it, and not for each tool that inherits it. */
-        const bool opens = sign->opens && (sign->place == IN_PROGRAM || suspect->environment);
+        /* A missing library is reported only for the program or the Python that opens it, and not for each tool that
+         * inherits the variable. */
+        const bool opens = sign->opens && (sign->place == IN_PROGRAM || candidate->environment);
         PUSH(*uses, {.api = sign->api,
                      .sign = words,
-                     .lacks = opens && lacks_library(sign->opens, suspect) ? sign->opens : NULL,
-                     .drivers = own_drivers(sign->api, suspect),
-                     .va_driver = va_driver_of(suspect->entry)});
+                     .lacks = opens && lacks_library(sign->opens, candidate) ? sign->opens : NULL,
+                     .drivers = own_drivers(sign->api, candidate),
+                     .va_driver = va_driver_of(candidate->entry)});
     }
 }
 
@@ -247,11 +248,11 @@ void graphics_inspect(const struct reading *reading, const struct command *comma
     struct graphics_uses *uses = &reading->inspection->graphics;
     for (size_t i = command->programs.count; i-- > 0;) {
         const struct entry *entry = &command->programs.items[i];
-        look_at(&(struct suspect){reading, entry, environment_of(trail, entry)});
+        look_at(&(struct candidate){reading, entry, environment_of(trail, entry)});
     }
     /* A shell that waits hands its variables to whatever a person starts. */
     if (!command->programs.count && command->idle)
-        look_at(&(struct suspect){reading, &(struct entry){.options = command->main.options}});
+        look_at(&(struct candidate){reading, &(struct entry){.options = command->main.options}});
     const char *va_driver = va_driver_of(&command->main);
     if (va_driver && !is_known_use(*uses, API_VAAPI))
         PUSH(*uses, {.api = API_VAAPI,

@@ -5,5 +5,6 @@
 #include "confined/inspect/command/follow.h"
 #include "confined/inspect/trail.h"
 
-/* Fills the inspection's `graphics`. The components must be there. It reads no file unless it meets such a sign. */
+/* Fills in `inspection->graphics`. Call it after the components have been added. It reads files only once it has
+ * found a sign. */
 void graphics_inspect(const struct reading *reading, const struct command *command, const struct trail *trail);

@@ -14,7 +14,7 @@ static const char *const build_names[] = {
 static const char *const fault_names[] = {
     [LINK_MISSING] = "missing", [LINK_VERSION] = "version", [LINK_SYMBOL] = "symbol", [LINK_TORCH_SYMBOL] = "symbol"};
 
-/* The first component of each part and of each variant gives the rest their place. */
+/* The sort key of a component: the first component of its part, then the first of its variant, then itself. */
 struct ranked {
     const struct component *part, *variant, *component;
 };
@@ -32,7 +32,7 @@ static int compare_ranks(const void *a, const void *b)
 static const struct component *first_with(void **map, const char *key, struct component *component)
 {
     bool is_new;
-    void **place = map_place(map, key, &is_new);
+    void **place = map_slot(map, key, &is_new);
     return *place = is_new ? component : *place;
 }
 

@@ -19,7 +19,7 @@ enum reach {
 enum use {
     USE_UNSEEN,   /* nothing is seen to load it: it can fail, but it proves nothing */
     USE_POSSIBLE, /* the command reaches it on some of its paths */
-    USE_SURE,     /* the command fails with it */
+    USE_SURE,     /* if it fails, so does the command */
 };
 
 enum build {
@@ -82,7 +82,7 @@ struct compiler {
     const char *name;     /* "NVRTC", "libnvvm", "ptxas" or "nvcc" */
     const char *path;     /* NULL when it is not found */
     const char *cuda;     /* its release: "12.9", or only "12" */
-    const char *variable; /* that names another in its place */
+    const char *variable; /* the variable that selects another copy */
     const char *lacks;    /* a library that it cannot compile without, and does not find */
     enum compiler_output output;
     enum newer_gpu newer;
@@ -92,11 +92,12 @@ struct compiler {
 /* Where an OpenCL loader looks for drivers. */
 struct opencl {
     const char *vendors;    /* its folder of ICD files, or the one file or library that a variable names */
-    bool reads_served;      /* that leads to the ICD file which gpu-hook writes */
+    bool reads_served;      /* `vendors` leads to the ICD file that gpu-hook writes */
     struct strings drivers; /* the libraries that the image's own ICD files name */
 };
 
-/* A fact that concerns one kind alone. Its reader and its judge agree on the name, which `inspect --json` shows. */
+/* A fact that only one kind of component has. Inspection and verdict/ share the names below, which `inspect --json`
+ * shows. */
 struct note {
     const char *name, *value;
 };
@@ -107,9 +108,9 @@ struct note {
 #define NOTE_LACKS "lacks"               /* a tool, library or module that it does not find */
 #define NOTE_GCC "gcc"                   /* the version of the gcc that its nvcc would run */
 #define NOTE_NVENC_DRIVER "nvenc_driver" /* the oldest that ffmpeg's NVENC accepts */
-#define NOTE_PYTHON "python"             /* the Python that cannot import it */
+#define NOTE_PYTHON "python"             /* the Python that cannot import the module */
 #define NOTE_NUMPY "numpy"               /* the NumPy 2 that cannot import a module which was built for NumPy 1 */
-#define NOTE_LIBCUDA "libcuda"           /* one of the image, which the loader takes before the driver's */
+#define NOTE_LIBCUDA "libcuda"           /* a libcuda in the image, which the loader takes before the driver's */
 #define NOTE_NPM_PROJECT "npm_project"   /* the folder in which to install a package that Node does not find */
 #define NOTE_MANAGER "manager"           /* "conda", "pip" or "npm" */
 #define NOTE_EVIDENCE "evidence"         /* in words: what in that manager's records shows a CPU build */
@@ -118,14 +119,14 @@ struct note {
 #define NOTE_MODE "mode"           /* of a program that is not executable */
 #define NOTE_SHELL "shell"         /* the one that lacks a construct of a script */
 #define NOTE_VARIABLE "variable"   /* that a script needs, and that is not set */
-#define NOTE_SPOILT "spoilt"       /* a name that gets a carriage return from a file of settings */
+#define NOTE_NAME_WITH_CR "spoilt" /* a name that gets a carriage return from a file of settings */
 #define NOTE_CHOICE "choice"       /* the value of OLLAMA_LLM_LIBRARY, which names no back end */
 #define NOTE_VIDEO_USE "video_use" /* the word of the command that asks for NVENC or NVDEC */
 
 #define LACKS_GCC "gcc and g++"
 
-/* Where a component belongs. A part of the image, such as a package or a back end, runs if one of its variants does,
- * and a variant runs if all its components do. */
+/* Where a component belongs. A part is one piece of the image, such as a package or a back end. Its variants are
+ * alternative builds of it. A part runs if one of its variants does, and a variant runs if all its components do. */
 struct membership {
     const char *part, *variant; /* keys; never NULL */
     const char *name;           /* of the part, for people; never NULL */
@@ -137,7 +138,7 @@ struct membership {
     const char *unreached; /* in words: the package that owns it, when the records show no way there from the command */
     const char *excuse;    /* in words: why it need not work; NULL when it counts */
     bool candidate;        /* although it is USE_UNSEEN, it may be the code that the command is for */
-    bool warns;            /* its findings are told even when it is excused */
+    bool warns;            /* its findings are reported even when it is excused */
     bool late;             /* only `check` and `inspect` find it */
     bool dependency;       /* only another package imports it, and may never call it */
     bool imported;         /* it is a framework that the command's own sources import */
@@ -156,9 +157,9 @@ struct component {
     struct amd_code amd;
     LIST(struct compiler) compilers;
     struct opencl opencl;
-    bool vendors;       /* it is one of CUDA's or ROCm's own libraries */
-    bool loads_kernels; /* it loads kernels as it runs, and it is not known which */
-    const char *unread; /* in words: what could not be read or told of it, which keeps it from being proved */
+    bool vendor_library; /* it is one of CUDA's or ROCm's own libraries */
+    bool loads_kernels;  /* it loads kernels as it runs, and it is not known which */
+    const char *unread;  /* in words: what could not be read or told of it, which keeps it from being proved */
     const struct forced_libcuda *libcuda; /* what NOTE_LIBCUDA is; NULL without that note */
     bool libcuda_by_variable;             /* LD_LIBRARY_PATH, and no RPATH, leads to NOTE_LIBCUDA */
     bool loads_stub;                      /* NOTE_LIBCUDA is the toolkit's stub, and the loader is sure to take it */
@@ -183,7 +184,7 @@ struct components {
 struct gap {
     const char *what;     /* in words */
     bool hides_code;      /* there may be GPU code in it */
-    struct strings paths; /* all that it is about, so that they can be waived; none if they are not all known */
+    struct strings paths; /* the paths concerned, so that they can be waived; empty unless all are known */
 };
 
 struct gaps {
@@ -193,7 +194,7 @@ struct gaps {
 
 struct inspection {
     bool whole;               /* the image was searched, as it is by `check` and `inspect` */
-    struct gaps gaps;         /* each is an open obligation */
+    struct gaps gaps;         /* each keeps the image from being proved to run */
     struct strings looked_at; /* in words */
     struct strings excused;   /* in words, with the reason: what the search passes over */
     const char *beyond;       /* in words: what no inspection of such a target can see */
@@ -205,7 +206,7 @@ struct inspection {
     uint64_t shared_memory;       /* the size of /dev/shm at a start; otherwise 0 */
     const char *shares_memory;    /* what passes data between GPUs through it, such as NCCL */
     struct components components; /* those of a part are together, and so are those of a variant */
-    struct components elsewhere;  /* likewise; they are excused, and not warned of */
+    struct components elsewhere;  /* the components that are excused and not warned of, in the same order */
     bool lacks_nvcc;              /* the command depends on an nvcc that the image does not have */
     bool names_nvcc;              /* it may run such an nvcc */
     bool installs;                /* it runs a package manager */

@@ -63,7 +63,8 @@ static bool finds_the_same_files(const struct entry *entry, const struct entry *
     return true;
 }
 
-/* One reading serves all the runs of a Python. Another program is read again when its arguments can matter. */
+/* Whether a later run of the same program makes it needless to inspect this one. All runs of a Python are inspected
+ * together, at the last. Another program is inspected for each run whose arguments or search paths can matter. */
 static bool runs_again(const struct command *command, const struct entry *entry)
 {
     if (entry_is_node(entry))
@@ -125,8 +126,8 @@ static bool inspect_node(const struct reading *reading, struct trail *trail)
     return application.followed && (!application.hosted || trail_reaches_gpu(reading->inspection, first));
 }
 
-/* Gives whether it has kernels of its own. A program that only calls CUDA's or ROCm's libraries may load its kernels
- * from anywhere. With not even those libraries' kernels to go by, it is not proved to run. */
+/* Returns whether the program has kernels of its own. One that only calls CUDA's or ROCm's libraries may load
+ * kernels from anywhere. If those libraries have no kernels either, the program is marked unread. */
 static bool inspect_program(const struct reading *reading)
 {
     struct components *components = &reading->inspection->components;
@@ -137,7 +138,7 @@ static bool inspect_program(const struct reading *reading)
         const struct component *component = &components->items[i];
         const bool code = component_has_code(component) || !has_word("program library", component->kind);
         any = any || code;
-        own = own || (code && !component->vendors && component->membership.use != USE_UNSEEN);
+        own = own || (code && !component->vendor_library && component->membership.use != USE_UNSEEN);
     }
     const bool for_gpu = trail_reaches_gpu(reading->inspection, first);
     if (for_gpu && !any && !components->items[first].unread)
@@ -188,7 +189,7 @@ static void add_obstacle(struct inspection *inspection, const struct obstacle *o
     component_add_note(&component, NOTE_LACKS, or_else(obstacle->construct, obstacle->interpreter));
     component_add_note(&component, NOTE_MODE, obstacle->mode);
     component_add_note(&component, NOTE_VARIABLE, obstacle->variable);
-    component_add_note(&component, NOTE_SPOILT, obstacle->spoilt);
+    component_add_note(&component, NOTE_NAME_WITH_CR, obstacle->name_with_cr);
     component_add_note(&component, NOTE_SHELL, obstacle->shell);
     PUSH(inspection->components, component);
 }
@@ -210,8 +211,9 @@ static void inspect_server(const struct reading *base, const struct entry *main)
         ffmpeg_inspect(&reading, (struct membership){entry.program, entry.program, "ffmpeg", .use = USE_POSSIBLE});
 }
 
-static void tell_coverage(const struct command *command, const struct scan *scan, const struct image_options *options,
-                          const struct trail *trail, struct inspection *inspection)
+static void describe_coverage(const struct command *command, const struct scan *scan,
+                              const struct image_options *options, const struct trail *trail,
+                              struct inspection *inspection)
 {
     if (trail->programs.count || command->scripts.count)
         PUSH(inspection->looked_at, format("the command, which starts %s%s%s",
@@ -230,7 +232,8 @@ static void tell_coverage(const struct command *command, const struct scan *scan
     inspection->beyond = "volumes, and code that is unpacked or downloaded as the container runs";
 }
 
-/* Where a script gives each of its programs other GPUs, it is not known which program gets which. */
+/* The main program's variables. A variable that selects GPUs becomes unknown if the programs differ on it, since the
+ * verdict does not track which program gets which GPU. */
 static struct strings shared_environment(const struct command *command)
 {
     static const char *const choosers[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
@@ -308,7 +311,7 @@ struct inspection inspect_image(const struct image *image, const struct image_op
         add_obstacle(&inspection, &command.obstacle);
     inspection_arrange(&inspection);
     if (whole) {
-        tell_coverage(&command, &scan, options, &trail, &inspection);
+        describe_coverage(&command, &scan, options, &trail, &inspection);
         return inspection;
     }
     PUSH(inspection.gaps, {"the rest of the image, which a start does not search", .hides_code = true});

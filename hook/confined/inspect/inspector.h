@@ -1,4 +1,4 @@
-/* Inspection from start to end. */
+/* The entry points of inspection: of an image, of one file, and of an image's cuDNN. */
 #pragma once
 
 #include "confined/image/image.h"

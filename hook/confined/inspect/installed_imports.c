@@ -21,7 +21,7 @@ static const char needs_compiled_part[] = "bz2 ctypes curses lzma sqlite3 ssl tk
 
 /* A top-level module or package. */
 struct top {
-    const char *name, *site; /* no site when it is neither a folder nor a source */
+    const char *name, *site; /* `site` is NULL unless it is a folder or a .py file */
     bool changes_path;
     void *absent; /* from "torch/testing" to the struct import that asks for it */
 };
@@ -55,7 +55,7 @@ static void add_step(struct walk *walk, struct import import, const struct top *
     if (walk->steps.count == MOST_IMPORTS)
         return;
     char *key = format("%d%s", import.member, import.module);
-    map_place(&walk->seen, key, &is_new);
+    map_slot(&walk->seen, key, &is_new);
     free(key);
     if (is_new)
         PUSH(walk->steps, {import, importer});
@@ -116,11 +116,12 @@ static bool read_source(struct walk *walk, struct top *top, const char *path)
     return true;
 }
 
-/* `path` has no suffix. Of the files for several Pythons, this one's is taken. Each folder is listed once. */
+/* Records the compiled module at `path`, which has no suffix. Among builds for several Pythons, the one for this
+ * Python is preferred. Each folder is listed once. */
 static bool note_compiled(struct walk *walk, const char *path)
 {
     const char *folder = path_parent(path), *own = NULL, *other = NULL;
-    struct strings **files = (struct strings **)map_place(&walk->compiled, folder, &(bool){0});
+    struct strings **files = (struct strings **)map_slot(&walk->compiled, folder, NULL);
     if (!*files) {
         *files = allocate(1, sizeof **files);
         **files = paths_matching(path_join(folder, "*.so"));
@@ -152,7 +153,7 @@ static enum form visit(struct walk *walk, struct top *top, const char *path)
         form = FORM_SOURCE;
     if (form == FORM_OTHER)
         note_compiled(walk, path);
-    *map_place(&walk->forms, path, &(bool){0}) = &forms[form];
+    *map_slot(&walk->forms, path, NULL) = &forms[form];
     return form;
 }
 
@@ -169,7 +170,8 @@ static const char *site_with(const struct python *python, const char *name)
     return NULL;
 }
 
-/* A distribution's name mostly holds its module's, as PyYAML and pillow do. */
+/* Whether the importer's METADATA requires the module. A distribution's name usually contains its module's: PyYAML
+ * has yaml, and pillow has PIL. */
 static bool is_required(const struct walk *walk, const struct top *importer, const char *name)
 {
     const struct installed *owner = installation_owner(walk->installation, importer->name);
@@ -193,8 +195,8 @@ static void add_unmet(struct walk *walk, struct unmet_import unmet)
         walk->result.cut_short = true;
 }
 
-/* What the command's own sources lack is reported with those. A package that changes the path, as setuptools does,
- * has its own copy of what it does not require. */
+/* Checks an import by an installed package; missing.c checks the application's own. A package that changes sys.path,
+ * as setuptools does, is assumed to bundle whatever it imports without requiring. */
 static void check_installed(struct walk *walk, struct step step, const char *name)
 {
     if (!step.importer || module_may_exist(walk->python, walk->own->folders, name))
@@ -205,7 +207,8 @@ static void check_installed(struct walk *walk, struct step step, const char *nam
         add_unmet(walk, (struct unmet_import){step.import, .doubtful = !required || step.importer->changes_path});
 }
 
-/* NULL past the limit. One that is standard, or the application's own, has no site. */
+/* The top-level module of that name, or NULL past MOST_PACKAGES. A standard module, or one of the application's own,
+ * has no site. */
 static struct top *top_of(struct walk *walk, struct step step, const char *name)
 {
     struct top *top = map_value(&walk->tops_by_name, name);
@@ -214,7 +217,7 @@ static struct top *top_of(struct walk *walk, struct step step, const char *name)
         return top;
     top = allocate(1, sizeof *top);
     top->name = format("%s", name);
-    *map_place(&walk->tops_by_name, name, &(bool){0}) = top;
+    *map_slot(&walk->tops_by_name, name, NULL) = top;
     PUSH(walk->tops, top);
     if (has_word(needs_compiled_part, name) && walk->python->tag) {
         const char *folder = format("%s/lib/%s/lib-dynload", last_of(walk->python->prefixes), walk->python->tag);
@@ -251,7 +254,7 @@ static void follow(struct walk *walk, struct step step)
             *dot = '\0';
         const enum form form = visit(walk, top, path);
         if (form == FORM_OTHER) {
-            struct import **asker = (struct import **)map_place(&top->absent, inside, &(bool){0});
+            struct import **asker = (struct import **)map_slot(&top->absent, inside, NULL);
             if (!*asker || (*asker)->member) {
                 *asker = allocate(1, sizeof **asker);
                 **asker = step.import;
@@ -275,7 +278,8 @@ static bool may_be_attribute(const struct import *import, const char *path)
     return may;
 }
 
-/* `file` is one that a record lists, from the site on. The module may be there in another form, such as NAME.pyc. */
+/* Reports a file that a record lists, that is imported, and that is gone. `file` is relative to the site. The module
+ * may still be there in another form, such as NAME.pyc. */
 static void check_listed(struct walk *walk, struct top *top, char *file)
 {
     if (!ends_with(file, ".py") && !ends_with(file, ".so"))
@@ -293,7 +297,7 @@ static void check_listed(struct walk *walk, struct top *top, char *file)
     import->sure = false;
 }
 
-/* conda's package has the module's name within its own, as pytorch does. */
+/* The name of a conda package usually contains its module's, as pytorch contains torch. */
 static void check_conda_records(struct walk *walk, struct top *top)
 {
     const char *prefix = path_parent(path_parent(path_parent(top->site)));
@@ -309,7 +313,7 @@ static void check_conda_records(struct walk *walk, struct top *top)
     }
 }
 
-/* Only a record tells a file that is gone from a module that never had one. */
+/* An imported module may have no file by design. Only the package's record shows that a file has been deleted. */
 static void check_records(struct walk *walk, struct top *top)
 {
     bool has_record = false;

@@ -19,8 +19,8 @@ static bool is_plain_word(const char *text)
     return !text[length] && length <= MOST_WORD;
 }
 
-/* CuPy's is cupy-core. pip can install over a conda package. That leaves conda's record behind, with the earlier
- * version in its name. */
+/* Whether conda installed this version. The name is a prefix, because CuPy's package is cupy-core. The version must
+ * match, because pip can install over a conda package and leave its old record behind. */
 static bool has_conda_record(const char *prefix, const char *name, const char *version)
 {
     const char *release = version ? format("%s[.-]", version_major_minor(version)) : "[0-9]";

@@ -7,7 +7,7 @@
 #include "confined/inspect/readable.h"
 
 enum {
-    MOST_TOLD = 8 /* packages */
+    MOST_REPORTED = 8 /* packages */
 };
 
 /* Images are commonly stripped of these, and no program needs them as it runs. */
@@ -20,17 +20,17 @@ struct audit {
     struct inspection *inspection;
     const struct scan *scan;
     struct strings compiling; /* the folders of the packages that compile CUDA C++ as they run */
-    size_t told;
+    size_t reported;
 };
 
-static void tell(struct audit *audit, const char *what, const char *path)
+static void report(struct audit *audit, const char *what, const char *path)
 {
     struct gap gap = {what};
-    if (audit->told++ < MOST_TOLD)
+    if (audit->reported++ < MOST_REPORTED)
         PUSH(gap.paths, path);
     else
         gap.what = "more packages that lack files or requirements";
-    if (audit->told <= MOST_TOLD + 1)
+    if (audit->reported <= MOST_REPORTED + 1)
         PUSH(audit->inspection->gaps, gap);
 }
 
@@ -43,8 +43,8 @@ static bool is_in_unneeded_folder(const char *file)
     return false;
 }
 
-/* Libraries, modules and kernels. Where code is compiled as it runs, also its package's and the toolkit's headers, and
- * the toolkit's programs. */
+/* Whether a program may need the file at run time. Libraries, modules and kernels always count. If a package
+ * compiles as it runs, so do its headers and the toolkit's headers and programs. */
 static bool may_be_needed(const struct audit *audit, const char *package, const char *file)
 {
     const char *name = path_name(file), *suffix = or_else(strrchr(name, '.'), "");
@@ -75,7 +75,7 @@ static void check_files(struct audit *audit, const char *package, const char *ro
 {
     const char *first = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < files.count && audit->told <= MOST_TOLD; i++) {
+    for (size_t i = 0; i < files.count && audit->reported <= MOST_REPORTED; i++) {
         const char *file = files.items[i] + (*files.items[i] == '/');
         char *path = format("%s/%s", equal(root, "/") ? "" : root, file);
         if (may_be_needed(audit, package, path) && is_lost(path) && !is_in_unneeded_folder(file) && !count++)
@@ -83,10 +83,10 @@ static void check_files(struct audit *audit, const char *package, const char *ro
         free(path);
     }
     if (first)
-        tell(audit,
-             format("whether %s can do without %s%s, which its record lists and the image has lost", package, first,
-                    count > 1 ? format(" and %zu more files", count - 1) : ""),
-             first);
+        report(audit,
+               format("whether %s can do without %s%s, which its record lists and the image has lost", package, first,
+                      count > 1 ? format(" and %zu more files", count - 1) : ""),
+               first);
 }
 
 /* `version` is that of the package that is installed, or NULL. */
@@ -94,14 +94,15 @@ static void check_requirement(struct audit *audit, const char *package, const ch
                               const char *bounds, const char *version)
 {
     if (!version)
-        tell(audit, format("whether %s can do without %s, which it requires and the image lacks", package, name),
-             record);
+        report(audit, format("whether %s can do without %s, which it requires and the image lacks", package, name),
+               record);
     else if (metadata_excludes(bounds, version))
-        tell(audit, format("whether %s works with %s %s, as it requires %s", package, name, version, trim(bounds)),
-             record);
+        report(audit, format("whether %s works with %s %s, as it requires %s", package, name, version, trim(bounds)),
+               record);
 }
 
-/* A name that begins with two underscores stands for a property of the machine. pip is often taken out. */
+/* Virtual packages such as __glibc describe the machine, and are never installed. pip is skipped, because images
+ * often remove it. */
 static void check_conda(struct audit *audit, struct owners packages)
 {
     EACH (package, packages) {
@@ -180,7 +181,8 @@ static void check_requirements(struct audit *audit, const struct installation *r
     free(text);
 }
 
-/* conda's and Debian's packages have a record of pip's too, which tells of the build and not of what is installed. */
+/* Checks only what pip or uv installed. conda's and Debian's packages have a dist-info too, but it describes the
+ * build and not the installed files. */
 static void check_pip(struct audit *audit, struct environment *environment)
 {
     const struct installation *records = environment_records(environment, true);
@@ -199,7 +201,8 @@ static void check_pip(struct audit *audit, struct environment *environment)
     }
 }
 
-/* An image that is unpacked for `check` loses its owners, so a home that seems to be root's may be the user's own. */
+/* Reports a file that only root can reach. /home is skipped: unpacking an image for `check` loses the owners, so a
+ * home that seems to be root's may be the user's. */
 static void check_access(struct audit *audit, struct strings files, uid_t uid)
 {
     for (size_t i = 0; uid && i < files.count; i++) {
@@ -208,8 +211,8 @@ static void check_access(struct audit *audit, struct strings files, uid_t uid)
             struct stat status;
             if (!file_status(path, &status) || status.st_uid || (status.st_mode & (S_IRWXG | S_IRWXO)))
                 continue;
-            tell(audit, format("whether user %u can use %s, since %s is closed to all but root", uid, file, path),
-                 path);
+            report(audit, format("whether user %u can use %s, since %s is closed to all but root", uid, file, path),
+                   path);
             return;
         }
     }

@@ -1,6 +1,5 @@
-/* Whether the packages that the command reaches are as their managers' records say: with their files, and with what
- * they require. Code may ask for any of that as it runs, so whatever is lacking is an open obligation.
- * "/" is the image. */
+/* Checks that the packages which the command reaches still have the files and the requirements that their records
+ * list. Code may ask for any of those at run time, so each missing one is a gap. "/" is the image. */
 #pragma once
 
 #include "confined/inspect/trail.h"

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* PyTorch comes first, since others are loaded into its process. The source of a rule is a file of that project's. */
+/* PyTorch comes first, because others are loaded into its process. The comment above an entry names the file of that
+ * project which the facts come from. */
 static const struct known_package packages[] = {
     {"torch", "PyTorch", .optional_users = "keras", .framework = true, .companions = "functorch torchgen",
      .loads_wheels = true},

@@ -32,24 +32,24 @@ static void add_folders(struct strings folders, struct strings *all)
 }
 
 /* The folders that the loader tries for a file before it turns to its cache. */
-static struct strings folders_for(const struct process *process, size_t place)
+static struct strings folders_for(const struct process *process, size_t index)
 {
     const struct loaded *all = process->loaded.items;
-    const bool runpath = all[place].binary->object.runpath;
+    const bool runpath = all[index].binary->object.runpath;
     struct strings folders = {0};
-    for (size_t at = place; !runpath && at != NO_PARENT; at = all[at].parent)
+    for (size_t at = index; !runpath && at != NO_PARENT; at = all[at].parent)
         if (!all[at].binary->object.runpath)
             add_folders(all[at].search_path, &folders);
     add_folders(process->added, &folders);
     add_folders(process->search->library_path, &folders);
     if (runpath)
-        add_folders(all[place].search_path, &folders);
+        add_folders(all[index].search_path, &folders);
     return folders;
 }
 
-static bool finds(const struct process *process, size_t place, const char *real)
+static bool resolves_to(const struct process *process, size_t index, const char *real)
 {
-    const struct strings folders = folders_for(process, place);
+    const struct strings folders = folders_for(process, index);
     EACH (folder, folders) {
         const char *at = or_else(path_real(*folder), *folder), *path = path_join(at, SONAME);
         if (has_word(driver_folders, at) || path_within(at, PRIVATE_DIR) ||
@@ -67,13 +67,13 @@ bool libcuda_is_certain(const struct process *process, const char *real)
     if (process->search->unsettled || process->search->preloads.count)
         return false;
     if (linked)
-        return linked->parent != NO_PARENT && finds(process, linked->parent, real);
+        return linked->parent != NO_PARENT && resolves_to(process, linked->parent, real);
     bool any = false;
-    for (size_t place = 0; place < process->loaded.count; place++) {
-        const struct loaded *file = &process->loaded.items[place];
+    for (size_t index = 0; index < process->loaded.count; index++) {
+        const struct loaded *file = &process->loaded.items[index];
         if (!file->binary || !libcuda_is_opened_by(process, file))
             continue;
-        if (!finds(process, place, real))
+        if (!resolves_to(process, index, real))
             return false;
         any = true;
     }

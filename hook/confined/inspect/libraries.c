@@ -39,14 +39,16 @@ static const char *substitute(const char *text, const char *name, const char *va
     return text;
 }
 
-/* An empty entry is the working folder. $LIB is fixed when glibc is built: Debian's value is tried, and the others'. */
+/* An empty entry means the working folder. $LIB is fixed when glibc is built, so Debian's value, lib64 and lib are
+ * all tried. */
 struct strings search_expand(const char *list, const char *separators, const char *origin, const char *cwd)
 {
     struct strings folders = {0};
     for (const char *at = list; list && *list && folders.count < MOST_FOLDERS; at++) {
         const size_t length = strcspn(at, separators);
         const char *folder = substitute(copy_part(at, length), "ORIGIN", origin);
-        folder = *folder == '/' ? folder : *folder ? path_join(cwd, folder) : cwd;
+        if (*folder != '/')
+            folder = *folder ? path_join(cwd, folder) : cwd;
         folder = substitute(folder, "PLATFORM", image_processor->name);
         const char *lib64 = substitute(folder, "LIB", "lib64");
         if (lib64 != folder) {

@@ -1,4 +1,4 @@
-/* Where one process looks for libraries, beyond what its files say themselves. */
+/* The folders in which a process looks for libraries, apart from its files' RPATH and RUNPATH. */
 #pragma once
 
 #include "confined/inspect/python.h"
@@ -13,7 +13,7 @@ struct search {
     struct strings toolkits; /* where frameworks look of their own accord, and the loader does not */
     const char *libcuda;     /* one of the image's, which a script's LD_LIBRARY_PATH puts first; or NULL */
     bool cut_short;          /* the variables name more folders or libraries than are searched */
-    bool unsettled;          /* there may be more than this by the time that it starts */
+    bool unsettled;          /* more libraries or folders may appear before the process starts */
 };
 
 /* The absolute folders of a list that the loader reads, such as an RPATH. `origin` stands for $ORIGIN, and may be NULL.
@@ -24,5 +24,5 @@ struct search search_usual(const struct image *image, const struct entry *entry,
 /* The folders that come before the loader's cache, and after it, for a name that a framework gives to dlopen. */
 struct strings search_before_cache(const struct search *search);
 struct strings search_after_cache(const struct search *search);
-/* By all three. NULL when no folder has it. */
+/* Looks before the cache, in it, and after it. NULL when no folder has the library. */
 const char *search_find(const struct search *search, const char *soname);

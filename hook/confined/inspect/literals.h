@@ -25,5 +25,5 @@ void literals_parse(const char *text, size_t size, struct literals *literals);
 /* Whether a name holds that text. Go and Rust put no NUL between their strings, so a name may be several run together.
  */
 bool literals_have(const struct literals *literals, const char *text);
-/* The file names that start so, such as "libnvrtc.so" and "libnvrtc.so.12" for the former. */
+/* The library names that begin with `stem`. "libnvrtc.so" finds both "libnvrtc.so" and "libnvrtc.so.12". */
 struct strings literals_libraries(const struct literals *literals, const char *stem);

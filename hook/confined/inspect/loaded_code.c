@@ -68,8 +68,8 @@ static const char *find_named(const struct reading *reading, const struct loaded
     return NULL;
 }
 
-/* What it does with NVRTC shows in the functions that it asks for. One that asks which GPUs NVRTC knows is taken to
- * make do with the newest of them. */
+/* The NVRTC functions that a file names show whether it compiles to PTX or to a cubin. If it asks which GPUs NVRTC
+ * supports, we assume that it falls back to the newest of them. */
 static void add_nvrtc(const struct reading *reading, const struct loaded *file, const struct literals *literals,
                       struct component *component)
 {
@@ -186,7 +186,7 @@ static void add_opencl(const struct reading *reading, const struct loaded *file,
     EACH (library, reading->process->loaded) {
         if (!starts_with(path_name(library->name), "libOpenCL"))
             continue;
-        has_loader = true; /* or it is linked and missing, which the loader's faults tell of */
+        has_loader = true; /* if it is linked and missing, a link fault already says so */
         if (library->binary)
             loader = literals_of(library->path, &library->binary->object);
     }
@@ -236,9 +236,9 @@ bool loaded_code_inspect(const struct reading *outer, const char *path, struct m
     return inspect_file(outer, path, membership, false);
 }
 
-/* Many libraries can use a GPU and seldom do, such as OpenCV's. So one counts only if it is named for the program or
- * for OpenCL, if the program opens the OpenCL device for it, or if it holds PTX and lies outside the folders that all
- * programs share. */
+/* Many libraries, such as OpenCV's, can use a GPU and seldom do. So a library counts only if it is named for the
+ * program or for OpenCL, if the program itself opens an OpenCL device, or if it holds PTX and lies outside the
+ * system's library folders. */
 void loaded_code_inspect_program(const struct reading *reading, struct membership membership)
 {
     const char *program = reading->entry->program, *own = format("lib%s.", path_name(program));

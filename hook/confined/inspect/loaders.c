@@ -4,7 +4,7 @@
 
 static const char *const system_folders[] = {"/lib", "/lib64", "/usr/lib", "/usr/lib64"};
 
-static bool is_systems(const char *path)
+static bool is_system_path(const char *path)
 {
     EACH_IN_ARRAY (folder, system_folders)
         if (path_within(path, *folder))
@@ -12,7 +12,8 @@ static bool is_systems(const char *path)
     return false;
 }
 
-/* Root may be making the links while this runs, so each is taken for there whether or not it is yet. */
+/* Whether the folder will have the driver's libcuda. Root may still be making the links while this runs, so they are
+ * assumed to exist. */
 static bool will_have_driver(const struct image *image, const char *folder)
 {
     const char *file = path_reached(path_join(folder, "libcuda.so.1"));
@@ -40,7 +41,7 @@ static bool variables_lead_to_driver(const struct search *search)
 static void inspect_entry(const struct reading *reading, const struct entry *entry, const char *program)
 {
     const char *loader = path_real(elf_interpreter(program));
-    if (!loader || is_systems(loader))
+    if (!loader || is_system_path(loader))
         return;
     const struct search search = search_usual(reading->process->search->image, entry, NULL);
     if (variables_lead_to_driver(&search))

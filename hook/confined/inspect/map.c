@@ -15,11 +15,13 @@ static int compare_pairs(const void *a, const void *b)
     return strcmp(((const struct pair *)a)->key, ((const struct pair *)b)->key);
 }
 
-void **map_place(void **map, const char *key, bool *is_new)
+void **map_slot(void **map, const char *key, bool *is_new)
 {
     struct pair wanted = {key}, **node = allocated(tsearch(&wanted, map, compare_pairs));
-    *is_new = *node == &wanted;
-    if (*is_new) {
+    const bool added = *node == &wanted;
+    if (is_new)
+        *is_new = added;
+    if (added) {
         *node = allocate(1, sizeof wanted + strlen(key) + 1);
         (*node)->key = memcpy(*node + 1, key, strlen(key) + 1);
     }

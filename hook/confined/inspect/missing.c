@@ -52,7 +52,8 @@ static void add_import(const struct reading *reading, const struct environment *
     PUSH(reading->inspection->components, component);
 }
 
-/* An import that is not `certain` lies in a function, which may never be called. */
+/* Checks the application's own imports: if `certain`, those that are sure to run, and otherwise those in functions,
+ * which may never be called. */
 static void check_own(const struct reading *reading, struct environment *environment, bool certain,
                       struct strings *checked)
 {

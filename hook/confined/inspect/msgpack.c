@@ -51,7 +51,12 @@ static bool next_value(struct bytes *data, struct value *value)
     const unsigned type = (unsigned char)*first;
     *value = (struct value){KIND_OTHER};
     if (type >= 0x80 && type < 0xc0) {
-        value->kind = type < 0x90 ? KIND_MAP : type < 0xa0 ? KIND_ARRAY : KIND_STRING;
+        if (type < 0x90)
+            value->kind = KIND_MAP;
+        else if (type < 0xa0)
+            value->kind = KIND_ARRAY;
+        else
+            value->kind = KIND_STRING;
         value->size = type & (type < 0xa0 ? 0x0f : 0x1f);
     } else if (type >= 0xc0 && type < 0xe0) {
         const char *size = take(data, types[type - 0xc0].width);
@@ -71,7 +76,10 @@ static bool skip_value(struct bytes *data)
     for (uint64_t left = 1; left; left--) {
         if (left > data->size || !next_value(data, &value))
             return false;
-        left += value.kind == KIND_MAP ? 2 * value.size : value.kind == KIND_ARRAY ? value.size : 0;
+        if (value.kind == KIND_MAP)
+            left += 2 * value.size;
+        else if (value.kind == KIND_ARRAY)
+            left += value.size;
     }
     return true;
 }

@@ -46,7 +46,7 @@ struct object {
 bool object_read(int fd, struct object *object);
 /* For a caller that has the file's size at hand. */
 bool object_read_sized(int fd, uint64_t size, struct object *object);
-/* For a loop over files without number. */
+/* Only a caller that reads an unbounded number of files needs to free them. */
 void object_free(const struct object *object);
 /* The first of that kind, or NULL. */
 const struct section *object_section(const struct object *object, enum section_kind kind);

@@ -103,7 +103,7 @@ static uint64_t read_list(struct bytes list, struct amd_code *code)
     return end > at ? end : at;
 }
 
-/* Version 1 does not say how long it is, so the next bundle is looked for at each place where one could begin. */
+/* A compressed bundle of version 1 does not state its size, so the next bundle is looked for at each aligned offset. */
 static uint64_t size_by_search(int fd, uint64_t at, uint64_t end)
 {
     char magic[sizeof COMPRESSED_MAGIC - 1];
@@ -126,9 +126,12 @@ static uint64_t read_compressed(int fd, uint64_t at, uint64_t end, struct bytes 
     struct bytes input = {.size = total - header < INPUT_BYTES ? (size_t)(total - header) : INPUT_BYTES};
     struct bytes list = {head.data, LIST_BYTES};
     input.data = reallocate(NULL, input.size, 1);
-    list.size = !read_exactly(fd, at + header, input.data, input.size) ? 0
-                : method == METHOD_ZLIB                                ? decode_zlib(input, list)
-                                                                       : decode_zstd(input, list);
+    if (!read_exactly(fd, at + header, input.data, input.size))
+        list.size = 0;
+    else if (method == METHOD_ZLIB)
+        list.size = decode_zlib(input, list);
+    else
+        list.size = decode_zstd(input, list);
     free(input.data);
     return read_list(list, code) ? total : 0;
 }

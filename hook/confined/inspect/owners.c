@@ -10,7 +10,7 @@
 #define DPKG_LISTS "/var/lib/dpkg/info"
 
 enum {
-    MOST_RECORDS = 8192, /* in one folder. The files of any more have no owner, and so they count */
+    MOST_RECORDS = 8192, /* per folder; the files of further packages have no owner, and so are never excused */
     MOST_DEPENDS = 1024
 };
 
@@ -28,7 +28,7 @@ static void note_file(struct records *records, struct owner *owner, const char *
         return;
     const char *real = path_real(path_join(owner->root, path + (*path == '/')));
     if (real)
-        *map_place(&records->owners, real, &(bool){0}) = owner;
+        *map_slot(&records->owners, real, NULL) = owner;
     if (real && records->programs && strings_contain(records->query->files, real))
         owner->started = true;
 }
@@ -135,7 +135,7 @@ static struct owners read_conda(struct records *records, const char *prefix)
     for (size_t i = 0; i < count; i++) {
         owners[i] = (struct owner){"conda", .root = prefix};
         read_conda_record(records, paths.items[i], &owners[i]);
-        *map_place(&by_name, owners[i].name, &(bool){0}) = &owners[i];
+        *map_slot(&by_name, owners[i].name, NULL) = &owners[i];
         if (owners[i].reached)
             PUSH(queue, &owners[i]);
     }
@@ -164,7 +164,7 @@ static struct records records_for(const struct owner_query *query)
 {
     struct records records = {query};
     EACH (file, query->files)
-        *map_place(&records.names, path_name(*file), &(bool){0}) = query->files.items;
+        *map_slot(&records.names, path_name(*file), NULL) = query->files.items;
     return records;
 }
 

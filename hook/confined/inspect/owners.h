@@ -5,7 +5,7 @@
 
 struct owner {
     const char *manager, *name;
-    const char *root;            /* that its paths start from */
+    const char *root;            /* the folder that its paths are relative to */
     struct strings depends;      /* the names of packages of the same root */
     const char *record;          /* its file in conda-meta, or dpkg's list */
     const char *version, *build; /* conda's */

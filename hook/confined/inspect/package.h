@@ -1,4 +1,4 @@
-/* What the readers of Python packages share. */
+/* Helpers for the code that reads a Python package's files. */
 #pragma once
 
 #include "confined/inspect/binary.h"

@@ -115,7 +115,8 @@ static bool try_rpaths(struct lookup *lookup, size_t needer)
     return false;
 }
 
-/* Links that lead to the private directory come and go while this runs. What they stand for is in the grant. */
+/* Looks in the loader's cache and the system's folders. Links into PRIVATE_DIR are ignored: root may still be making
+ * them, and the grant says what they will provide. */
 static bool try_system(struct lookup *lookup)
 {
     static const char *const folders[] = {"/lib64", "/usr/lib64", "/lib", "/usr/lib"};
@@ -132,12 +133,13 @@ static bool try_system(struct lookup *lookup)
     return found && !ours;
 }
 
-static bool is_root(const struct process *process, size_t place)
+static bool is_root(const struct process *process, size_t index)
 {
-    return process->loaded.items[place].parent == NO_PARENT || *process->loaded.items[place].name == '/';
+    return process->loaded.items[index].parent == NO_PARENT || *process->loaded.items[index].name == '/';
 }
 
-/* Whatever opens a library by its path may well have loaded its neighbours first, or put their folder on the path. */
+/* Looks beside the library that was opened by its path. Whatever opened it may have loaded its neighbours first, or
+ * put their folder on the search path. */
 static bool try_neighbours(struct lookup *lookup, size_t needer)
 {
     const struct process *process = lookup->process;
@@ -158,7 +160,8 @@ static bool look_up(struct lookup *lookup, size_t needer)
     const struct object *object = &file->binary->object;
     if (strchr(lookup->found.name, '/'))
         return try_path(lookup, lookup->found.name);
-    /* A framework that says nothing of where its libraries are loads those of the wheels itself. */
+    /* A framework with neither RPATH nor RUNPATH preloads the libraries of NVIDIA's wheels itself, so those come
+     * first. */
     const bool wheels_first = is_root(process, needer) && !object->rpath && !object->runpath;
     if (try_rpaths(lookup, needer) || (wheels_first && process->loads_wheels && try_folders(lookup, search->wheels)) ||
         try_folders(lookup, process->added))
@@ -177,7 +180,8 @@ static bool look_up(struct lookup *lookup, size_t needer)
                process->guessing && try_path(lookup, map_value(process->everywhere, lookup->found.name));
 }
 
-/* The loader takes these only on a processor of that level, so a library that lies nowhere else is a guess. */
+/* The loader uses a glibc-hwcaps folder only on a processor of that level, so a library that is found only there is
+ * marked as guessed. */
 static bool look_up_by_level(struct lookup *lookup, size_t needer)
 {
     static const char *const levels[] = {"glibc-hwcaps/x86-64-v2", "glibc-hwcaps/x86-64-v3", "glibc-hwcaps/x86-64-v4"};
@@ -194,7 +198,7 @@ static struct loaded resolve(const struct process *process, size_t needer, const
     struct lookup lookup = {process, .found = {name, .parent = needer}};
     if (starts_with(name, "libcuda.so") ||
         !(look_up(&lookup, needer) || (!library_rule(name) && look_up_by_level(&lookup, needer))))
-        return (struct loaded){name, .parent = needer, .drivers = library_rule(name) != NULL};
+        return (struct loaded){name, .parent = needer, .from_driver = library_rule(name) != NULL};
     lookup.found.search_path = search_path_of(process, lookup.found.binary, lookup.found.path);
     return lookup.found;
 }
@@ -214,7 +218,8 @@ static bool add_root(struct process *process, const char *path)
             return false;
     if (!binary)
         return false;
-    /* $ORIGIN is the folder of the real file for a program, and nearly always meant so for a library. */
+    /* For a program, $ORIGIN is the folder of the real file, with links resolved. A library nearly always intends
+     * the same. */
     const bool moved = (binary->object.rpath || binary->object.runpath) && file_link_target(path);
     const char *origin = moved ? or_else(path_real(path), path) : path;
     const size_t parent = process->has_program && process->loaded.count ? 0 : NO_PARENT;
@@ -222,7 +227,7 @@ static bool add_root(struct process *process, const char *path)
     return true;
 }
 
-/* The loader passes over one that it cannot find. */
+/* The loader ignores an LD_PRELOAD library that it cannot find. */
 static void add_preloads(struct process *process)
 {
     EACH (name, process->search->preloads) {
@@ -259,12 +264,12 @@ bool process_load(struct process *process, const char *path)
 bool process_leads_to_gpu(const struct process *process, const char *path)
 {
     struct process trial = process_fork(process);
-    const size_t place = trial.loaded.count;
-    const struct object *object = add_root(&trial, path) ? &trial.loaded.items[place].binary->object : NULL;
+    const size_t index = trial.loaded.count;
+    const struct object *object = add_root(&trial, path) ? &trial.loaded.items[index].binary->object : NULL;
     bool leads = object && object_uses_gpu(object);
     for (size_t i = 0; object && !leads && i < object->needed.count; i++) {
         const char *name = object->needed.items[i];
-        const struct binary *binary = process_find(&trial, name) ? NULL : resolve(&trial, place, name).binary;
+        const struct binary *binary = process_find(&trial, name) ? NULL : resolve(&trial, index, name).binary;
         leads = binary && object_uses_gpu(&binary->object);
     }
     process_end(&trial);

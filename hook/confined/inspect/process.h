@@ -1,4 +1,5 @@
-/* What glibc's loader would put into a process, in its order, and what would stop it. Nothing is loaded for real. */
+/* Simulates glibc's loader: which files it would load into a process, in what order, and what would stop it. Nothing
+ * is really loaded. */
 #pragma once
 
 #include "confined/inspect/binaries.h"
@@ -9,12 +10,12 @@
 struct loaded {
     const char *name, *path;
     struct binary *binary;      /* NULL when it is missing, or is the driver's; there is then no path */
-    size_t parent;              /* the place of the file that needed it */
-    struct strings search_path; /* its own */
+    size_t parent;              /* the index of the file that needed it */
+    struct strings search_path; /* its own RUNPATH or RPATH */
     bool by_variable;           /* it was found through LD_LIBRARY_PATH */
     bool guessed;               /* it was found where the loader may not look */
     bool in_wheel;              /* that guess is one of NVIDIA's wheels */
-    bool drivers;               /* it comes from the host */
+    bool from_driver;           /* it is a library of the driver, which comes from the host */
 };
 
 struct process {
@@ -31,14 +32,14 @@ struct process {
 
 /* A copy that can load on its own. */
 struct process process_fork(const struct process *process);
-/* Loads a file and all that it needs, as dlopen does. They get the places from the old count on, the file first.
- * False, and nothing is added, when it is already there or is no ELF file for the image's processor. */
+/* Loads a file and its dependencies, as dlopen does, and appends them to `loaded`, the file first. Returns false and
+ * adds nothing when the file is already loaded, or is no ELF file for the image's processor. */
 bool process_load(struct process *process, const char *path);
 /* Frees the list of a copy. */
 void process_end(const struct process *process);
 /* The library of that name, or NULL. */
 const struct loaded *process_find(const struct process *process, const char *name);
-/* Where the file at that place would find a library if `taken` were not in the way; or NULL. */
+/* Where the file at index `needer` would find the library if `taken` did not exist; or NULL. */
 const char *process_next_copy(const struct process *process, size_t needer, const char *name,
                               const struct binary *taken);
 /* Whether the file, or a library that it names itself, has to do with a GPU. */

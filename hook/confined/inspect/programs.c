@@ -10,7 +10,7 @@
 
 enum {
     MOST_FILES = 128,
-    MOST_NAMES = 1024 /* a folder with more is no program's own */
+    MOST_NAMES = 1024 /* a larger folder is not one program's own */
 };
 
 static const char shared_folders[] = "/ /bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin";
@@ -80,7 +80,7 @@ static size_t add_back_end(const struct reading *outer, const char *path, struct
     return binary_add_variant(&reading, path, "library", membership);
 }
 
-/* It links ggml, or ggml lies in a folder that is named for the program. */
+/* Whether the program links ggml, or ggml lies in a folder that is named for the program. */
 static bool loads_ggml(const struct reading *reading, struct strings files, const char *name)
 {
     EACH (library, reading->process->loaded)

@@ -3,7 +3,7 @@
 
 #include "confined/inspect/binary.h"
 
-/* Both take the program of `entry`. */
+/* Inspects `outer->entry->program`, with its libraries and back ends. */
 void programs_inspect(const struct reading *outer);
-/* Only the file and what it links, for a Python or a small tool. */
+/* Inspects only the program's file and what it links. That is enough for a Python or a small tool. */
 void programs_inspect_linked(const struct reading *reading);

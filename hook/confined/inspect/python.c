@@ -87,7 +87,8 @@ static void add_installation_sites(struct python *python, const char *prefix, co
     add_prefix_sites(python, prefix, tag);
 }
 
-/* "python3.11". A copy of the interpreter has lost that name, and conda links python3.1 to python3.11. */
+/* The name of the library folder, such as "python3.11". It is usually the interpreter's name, but a copied
+ * interpreter has lost that. Links in lib are resolved, because conda links python3.1 to python3.11. */
 static const char *library_tag(const char *real_program, const char *prefix)
 {
     const char *name = path_name(real_program);

@@ -1,5 +1,5 @@
-/* Which files' content the confined child can ever read. Of every other file it needs only the name and the mode, so
- * whoever unpacks an image for it can leave those out. A link can give a file any name, so names do not decide. */
+/* Says which files inspection may read the content of. Of other files it needs only the name and the mode, so the
+ * unpacker can leave their content out. The choice goes by content, because a link can give a file any name. */
 #pragma once
 
 #include "base/text.h"

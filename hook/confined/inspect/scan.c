@@ -72,7 +72,7 @@ static const char *tally_words(const struct tally *tally, const char *what)
     return format("%s: %s%s", what, join(named, ", "), more);
 }
 
-static void leave_open(struct walk *walk, const struct tally *tally, const char *what)
+static void report_gap(struct walk *walk, const struct tally *tally, const char *what)
 {
     if (!tally->count)
         return;
@@ -88,7 +88,8 @@ static void excuse(struct walk *walk, const struct tally *tally, const char *wha
         PUSH(walk->scan.excused, tally_words(tally, what));
 }
 
-/* What we may not read, the container may still use, unless its mode shuts the container's user out as well. */
+/* Records a file or folder that we cannot read. The container may still be able to use it, unless its mode also
+ * shuts out the container's user. */
 static void note_closed(struct walk *walk)
 {
     struct stat status;
@@ -100,7 +101,7 @@ static void note_closed(struct walk *walk)
 static void note_library(struct walk *walk, const char *name)
 {
     bool is_new;
-    void **place = walk->libraries < MOST_LIBRARIES ? map_place(&walk->scan.libraries, name, &is_new) : NULL;
+    void **place = walk->libraries < MOST_LIBRARIES ? map_slot(&walk->scan.libraries, name, &is_new) : NULL;
     if (!place || (!is_new && strcmp(walk->path, *place) > 0)) /* so that the order of a listing does not matter */
         return;
     walk->libraries++;
@@ -182,7 +183,7 @@ static void visit_folder(struct walk *walk, size_t length, unsigned depth)
         note_closed(walk);
         return;
     }
-    /* The files of any further site are judged one by one, and those of any further prefix have no owner. */
+    /* Past MOST_SITES, a site's files are judged one by one, and a conda prefix's files have no owner. */
     if ((equal(name, "site-packages") || equal(name, "dist-packages")) && walk->scan.sites.count < MOST_SITES)
         PUSH(walk->scan.sites, here(walk));
     if (equal(name, "conda-meta") && walk->scan.prefixes.count < MOST_SITES)
@@ -217,10 +218,10 @@ struct scan scan_image(const struct image_options *options)
     if (!equal(scope->folder, "/"))
         strncpy(walk->path, scope->folder, sizeof walk->path - 1);
     visit_folder(walk, strlen(walk->path), 0);
-    leave_open(walk, &walk->closed, "what could not be read");
-    leave_open(walk, &walk->deep, "folders that are nested too deeply");
-    leave_open(walk, &walk->damaged, "damaged ELF files");
-    leave_open(walk, &walk->surplus, format("GPU code past the first %d files", MOST_FILES));
+    report_gap(walk, &walk->closed, "what could not be read");
+    report_gap(walk, &walk->deep, "folders that are nested too deeply");
+    report_gap(walk, &walk->damaged, "damaged ELF files");
+    report_gap(walk, &walk->surplus, format("GPU code past the first %d files", MOST_FILES));
     excuse(walk, &walk->private, "what the container's user may not use");
     excuse(walk, &walk->caches, "package caches, from which nothing is loaded");
     excuse(walk, &walk->stubs, "folders of stubs, which are for the linker alone");

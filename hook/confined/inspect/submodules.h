@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 
-/* Those of `files` that the package imports only within a `try`, as it does a module that is for some GPUs alone. There
- * are none unless its sources also use one of the others. It reads every source, so a start does not ask. */
+/* The `files` that the package imports only within a `try`, as it does a module that is for some GPUs only. Gives
+ * none unless the sources also use one of the other files. This reads every source, so a start does not call it. */
 struct strings submodules_optional(const char *package, struct strings files);
 /* "vllm.attention._ops" for a file within the package's folder. */
 const char *submodule_name(const char *package, const char *path);

@@ -24,8 +24,8 @@ static int compare_names(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* The second word of GNU's table counts the symbols that it leaves out, which the undefined ones are among. That of
- * System V's counts all symbols. */
+/* The second word of a GNU hash table counts the unhashed symbols, which include all the undefined ones. The second
+ * word of a System V table counts all symbols. */
 struct wanted_symbols symbols_wanted(int fd, const struct object *object)
 {
     struct wanted_symbols wanted = {0};

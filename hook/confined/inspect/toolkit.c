@@ -97,8 +97,8 @@ static bool has_option(const struct entry *entry, const char *option)
     return strstr(flags, option) != NULL;
 }
 
-/* nvcc runs gcc even for a kernel alone. Conda's activation names a compiler of its own, which may not have been seen.
- */
+/* nvcc needs gcc even to compile only a kernel. conda's activation script names a compiler of its own, and we may
+ * not have followed that script. */
 static void read_host_compiler(const struct entry *entry, const char *nvcc, struct component *component)
 {
     const char *gcc = path_real(entry_search(entry, "gcc"));

@@ -55,7 +55,7 @@ void trail_settle(const struct trail *trail, struct inspection *inspection)
     EACH (component, inspection->components) {
         struct membership *membership = &component->membership;
         if (!equal(membership->part, part))
-            for_vendor = component->vendors;
+            for_vendor = component->vendor_library;
         part = membership->part;
         if (membership->use != USE_UNSEEN || membership->excuse)
             continue;

@@ -1,19 +1,20 @@
-/* How far the command has been followed, and what follows from that for the GPU code that it is not seen to use. */
+/* Records how completely the command was followed. That decides whether GPU code which it is not seen to use can be
+ * excused. */
 #pragma once
 
 #include "confined/inspect/environment.h"
 #include "confined/inspect/node/application.h"
 
 struct trail {
-    /* It is known what each program that the command starts is for: it has kernels of its own, or its Python sources
-     * were read. One that is not, such as supervisord, may start anything. */
+    /* The purpose of every program that the command starts is known: it has kernels of its own, or its sources were
+     * read. Any other program, such as supervisord, may start anything. */
     bool accounted;
     bool dynamic; /* its Python sources may import or start more than they name */
     bool idle;    /* it only waits, for whatever a person starts in the container */
     struct strings programs;
-    LIST(struct environment *) environments; /* that it runs */
+    LIST(struct environment *) environments; /* the Python environments that it runs */
     LIST(struct node_application) applications;
-    struct process *torch; /* one of those after importing PyTorch, or NULL */
+    struct process *torch; /* the process of one of them, with PyTorch loaded; or NULL */
 };
 
 /* Adds the frameworks and the other packages of a Python. */

@@ -44,7 +44,8 @@ static bool opens_branch(const char *statement)
            !starts_with(statement, "if __name__");
 }
 
-/* Any other word of a GPU or a CPU, and any handler of errors, may be a way to do without CUDA. */
+/* The module that the sources are sure to ask for CUDA, or NULL. Any mention of "cpu" or "gpu", and any `except`,
+ * may be a fallback, and gives NULL. */
 static const char *module_sure_to_be_asked(const struct imports *imports)
 {
     const char *module = NULL;

@@ -1,5 +1,5 @@
-/* A CPU build that no record marks as one. The sources ask a compiled Python package for CUDA whatever happens, and
- * nothing in the image can start CUDA's driver. */
+/* Finds a CPU build that no record marks as one: the sources unconditionally ask a compiled Python package for CUDA,
+ * and nothing in the image can start CUDA's driver. */
 #pragma once
 
 #include "confined/inspect/trail.h"

@@ -16,7 +16,7 @@ enum load {
     LOADED,
 };
 
-/* What the sources that load a library from the wheels have in them. */
+/* Texts that suggest that a Python source preloads a library from NVIDIA's wheels. */
 static const char *const preload_signs[] = {"\"nvidia\"",    "'nvidia'",    "/nvidia/",   "\"nvidia.",   "'nvidia.",
                                             "import nvidia", "from nvidia", "pathfinder", "preload_dlls"};
 

@@ -1,4 +1,4 @@
-/* Reads of a file that lie close together, served from one system call. The descriptor stays the caller's. */
+/* A small read buffer, which serves nearby reads of a file from one system call. The descriptor stays the caller's. */
 #pragma once
 
 #include <stdbool.h>

@@ -11,14 +11,14 @@ enum {
     MOST_FOLDERS = 64
 };
 
-/* A shell has these without a file. */
+/* Shell builtins that are not followed. They need no file on PATH. */
 static const char other_builtins[] = ". bg bind caller compgen complete compopt dirs fc fg help history logout source "
                                      "suspend times unalias";
-/* These are often empty or absent in an image that expects no volume. */
+/* An empty or absent folder usually suggests a volume. These are exceptions: many images leave them so. */
 static const char usual_folders[] = USUAL_PATH ":/usr/games:/usr/local/games:/usr/local/nvidia/bin:/usr/local/cuda/bin";
 static const char environment_folders[] = "/opt/*/bin /opt/*/envs/*/bin /root/*/bin /root/*/envs/*/bin /*/.venv/bin";
 
-/* Any other character may be a part of a construct that was not expanded. */
+/* Whether the name has only ordinary characters. Any other may belong to shell syntax that was not expanded. */
 static bool is_plain(const char *name)
 {
     for (const char *at = name; *at; at++)
@@ -31,8 +31,8 @@ static bool is_plain(const char *name)
 static bool is_needed(const struct shell *shell, const char *name, enum truth reached)
 {
     const struct follower *follower = shell->context;
-    return follower->options->scan.folder && reached == YES && shell->vital && !follower->hooks && is_plain(name) &&
-           !follower->may_have_more && !follower->unsettled && !follower->command.programs.count &&
+    return follower->options->scan.folder && reached == YES && shell->vital && !follower->setup_depth &&
+           is_plain(name) && !follower->image_may_differ && !follower->unsettled && !follower->command.programs.count &&
            !follower->command.lost.count && !strstr(name, "nvidia") && !equal(path_name(name), "nvcc") &&
            !tool_is_mounted(path_name(name));
 }
@@ -64,16 +64,17 @@ static const char *copy_of(const struct shell *shell, const char *name, bool on_
     return copy;
 }
 
-/* A file that would be the program, if it might be executed. */
+/* The file that the name would run if it had execute permission, or NULL. */
 static const char *not_executable(const struct shell *shell, const char *name)
 {
     const char *path = strchr(name, '/') ? scope_path(&shell->scope, name) : scope_search(&shell->scope, name);
     return path && is_regular_file(path) ? path : NULL;
 }
 
-/* `unusable` is such a file, or NULL. */
-static void meet(const struct shell *shell, const char *name, struct strings folders, bool on_path,
-                 const char *unusable)
+/* Records the obstacle, unless one of the folders may yet provide the file. `unusable` is the result of
+ * not_executable. */
+static void report_absent(const struct shell *shell, const char *name, struct strings folders, bool on_path,
+                          const char *unusable)
 {
     struct obstacle obstacle = {on_path ? name : scope_path(&shell->scope, name), .copy = copy_of(shell, name, on_path),
                                 .final = true};
@@ -97,25 +98,27 @@ static void meet(const struct shell *shell, const char *name, struct strings fol
         PUSH(obstacle.searched, or_else(path_reached(path), path));
     }
     if (obstacle.searched.count)
-        follower_meet(shell->context, obstacle, YES);
+        follower_add_obstacle(shell->context, obstacle, YES);
 }
 
-/* No volume brings a file with a CR in its path. */
-static void meet_spoilt(const struct shell *shell, const char *name, enum truth reached)
+/* Reports a name that got a carriage return from a settings file with CR LF endings. No volume would bring such a
+ * file. */
+static void report_name_with_cr(const struct shell *shell, const char *name, enum truth reached)
 {
     struct follower *follower = shell->context;
     const char *clean = join(split(name, "\r"), "");
     if (follower->crlf_file && strchr(name, '\r') && is_needed(shell, clean, reached))
-        follower_meet(follower, (struct obstacle){follower->crlf_file, .spoilt = clean, .final = true}, YES);
+        follower_add_obstacle(follower, (struct obstacle){follower->crlf_file, .name_with_cr = clean, .final = true},
+                              YES);
 }
 
 void absent_script(const struct shell *shell, const char *name, enum truth reached)
 {
-    meet_spoilt(shell, name, reached);
+    report_name_with_cr(shell, name, reached);
     struct strings folders = {0};
     PUSH(folders, path_parent(scope_path(&shell->scope, name)));
     if (is_needed(shell, name, reached))
-        meet(shell, name, folders, false, NULL);
+        report_absent(shell, name, folders, false, NULL);
 }
 
 void absent_program(const struct shell *shell, const char *name, enum truth reached)
@@ -130,9 +133,9 @@ void absent_program(const struct shell *shell, const char *name, enum truth reac
         folders = split(or_else(entry_variable(&entry, "PATH"), USUAL_PATH), ":");
     else
         PUSH(folders, path_parent(scope_path(&shell->scope, name)));
-    meet_spoilt(shell, name, reached);
+    report_name_with_cr(shell, name, reached);
     if (!(on_path && may_be_builtin) && is_needed(shell, name, reached))
-        meet(shell, name, folders, on_path, unusable);
+        report_absent(shell, name, folders, on_path, unusable);
     struct follower *follower = shell->context;
     if (unusable)
         follower_note(&follower->command.lost, format("%s, which is not executable", unusable));

@@ -75,7 +75,8 @@ const char *pixi_environment(const struct scope *scope, const char *project, con
                    path_join(".pixi/envs", or_else(name, "default")));
 }
 
-/* Such an environment has a hash in its name, so it is taken only when it is the only one. */
+/* Poetry and Pipenv put a hash in an environment's name. We do not compute it, so an environment is used only when
+ * the folder has no other. */
 static const char *only_one_in(const char *folder)
 {
     const struct strings configs = paths_matching(path_join(folder, "*/pyvenv.cfg"));
@@ -162,7 +163,7 @@ const char *conda_activated_by_hook(const struct scope *scope, const char *tool)
     return base;
 }
 
-/* `conda env config vars set` keeps them in this file. */
+/* Sets the variables that `conda env config vars set` has stored in conda-meta/state. */
 static void set_configured_variables(struct shell *shell, const char *prefix, enum truth reached)
 {
     const char *text = file_text(path_join(prefix, "conda-meta/state"), MOST_SCRIPT_BYTES), *name;
@@ -182,8 +183,8 @@ void activate(struct shell *shell, const char *prefix, enum truth reached)
     if (conda)
         set_configured_variables(shell, prefix, reached);
     const char *folder = path_join(prefix, "etc/conda/activate.d");
-    const struct strings hooks = conda ? directory_names(folder) : (struct strings){0};
-    EACH (hook, hooks)
+    const struct strings setup_depth = conda ? directory_names(folder) : (struct strings){0};
+    EACH (hook, setup_depth)
         if (ends_with(*hook, ".sh"))
             source_file(shell, path_join(folder, *hook), reached);
 }

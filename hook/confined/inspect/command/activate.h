@@ -19,7 +19,7 @@ const char *pixi_activation(const char *prefix);
 void conda_set_up(struct shell *shell, const char *root, enum truth reached);
 /* The base environment, if the shell hook of that conda activates it; otherwise NULL. */
 const char *conda_activated_by_hook(const struct scope *scope, const char *tool);
-/* Puts it on PATH, and follows the scripts that conda's packages have it run. */
+/* Puts the environment on PATH, and follows its packages' scripts in etc/conda/activate.d. */
 void activate(struct shell *shell, const char *prefix, enum truth reached);
 /* Follows a file as `source` does. False when it cannot be read. */
 bool source_file(struct shell *shell, const char *path, enum truth reached);

@@ -39,7 +39,8 @@ static enum truth truth_of(bool holds)
     return holds ? YES : NO;
 }
 
-/* The GPU's nodes and the driver's files are not there yet, and a script may be asking for just those. */
+/* A file test such as `-e`. Inspection runs before the GPU's nodes and the driver's files are mounted, so a test for
+ * those is undecided. */
 static enum truth test_file(const struct scope *scope, char kind, const char *name)
 {
     const char *path = scope_path(scope, name);
@@ -56,14 +57,19 @@ static enum truth test_file(const struct scope *scope, char kind, const char *na
 static enum truth test_pair(const char *left, const char *sign, const char *right)
 {
     uint64_t a, b;
-    /* Whether a pattern was quoted is no longer known, so only a failure to match it is sure. */
+    /* The right side is a pattern only if it was unquoted, which is no longer known. So a mismatch is certain, and a
+     * match is not. */
     if (equal(sign, "=") || equal(sign, "==") || equal(sign, "!="))
         return strpbrk(right, "*?[") && (strlen(left) + strlen(right) > MOST_MATCHED || fnmatch(right, left, 0) == 0)
                    ? MAYBE
                    : truth_of(equal(left, right) == (*sign == '='));
     if (!parse_number(left, UINT64_MAX, &a) || !parse_number(right, UINT64_MAX, &b))
         return MAYBE;
-    const char *holding = a < b ? "-lt -le -ne" : a > b ? "-gt -ge -ne" : "-eq -le -ge";
+    const char *holding = "-eq -le -ge";
+    if (a < b)
+        holding = "-lt -le -ne";
+    else if (a > b)
+        holding = "-gt -ge -ne";
     return strlen(sign) == 3 ? truth_of(strstr(holding, sign)) : MAYBE;
 }
 
@@ -78,10 +84,10 @@ static enum truth test_one(const struct shell *shell, struct strings words)
     enum truth result = MAYBE;
     if (words.count == 1 || (words.count == 2 && equal(word[0], "-n")))
         result = truth_of(*last_of(words));
+    else if (words.count == 2 && equal(word[0], "-z"))
+        result = truth_of(!*word[1]);
     else if (words.count == 2 && *word[0] == '-' && strlen(word[0]) == 2)
-        result = word[0][1] == 'z' ? truth_of(!*word[1])
-                 : *word[1]        ? test_file(&shell->scope, word[0][1], word[1])
-                                   : NO;
+        result = *word[1] ? test_file(&shell->scope, word[0][1], word[1]) : NO;
     else if (words.count == 3)
         result = test_pair(word[0], word[1], word[2]);
     return negated ? YES - result : result;
@@ -189,18 +195,18 @@ static enum truth run_cd(struct shell *shell, struct strings words, enum truth r
     return YES;
 }
 
-/* No stack of folders is kept. */
+/* The pushd stack is not tracked, so the working folder becomes unknown. */
 static enum truth run_popd(struct shell *shell, struct strings words, enum truth reached)
 {
     (void)reached;
     return run_cd(shell, words, MAYBE);
 }
 
-/* An exit that is only possible is nearly always that of a failed check, and leaves the rest as sure as it was. */
+/* A conditional exit nearly always handles a failed check, so the commands after it still count as reached. */
 static enum truth run_exit(struct shell *shell, struct strings words, enum truth reached)
 {
     (void)words;
-    shell->goes_on = reached == YES && !shell->forked ? NO : shell->goes_on;
+    shell->continues = reached == YES && !shell->forked ? NO : shell->continues;
     return YES;
 }
 
@@ -218,7 +224,8 @@ static enum truth run_continue(struct shell *shell, struct strings words, enum t
     return YES;
 }
 
-/* `command -v`, `which`, `type` and `hash`. The engine and the driver have yet to bring their programs. */
+/* Answers `command -v`, `which`, `type` and `hash`. The driver's programs and nvcc may still be mounted, so their
+ * absence is undecided. */
 static enum truth find_program(const struct shell *shell, const char *name)
 {
     const struct entry entry = scope_entry(&shell->scope);
@@ -244,7 +251,8 @@ static const struct {
     {"exit", run_exit},       {"return", run_return},    {"continue", run_continue},
 };
 
-/* What the commands that scripts find their own folder with would print, or NULL for any other. */
+/* The output of simple commands such as pwd, dirname and echo, with which scripts build paths. NULL for any other
+ * command. */
 static const char *output_of(const struct scope *scope, struct strings words)
 {
     const char *name =
@@ -254,7 +262,7 @@ static const char *output_of(const struct scope *scope, struct strings words)
         return scope->cwd;
     if (equal(name, "id") && words.count == 2 && equal(last, "-u") && scope->uid != UNKNOWN_UID)
         return format("%u", scope->uid);
-    /* Debian's /etc/profile lists its folder so. */
+    /* Debian's /etc/profile lists /etc/profile.d with exactly this command. */
     if (equal(name, "run-parts") && words.count == 5 && equal(words.items[1], "--list") &&
         equal(words.items[3], "^[a-zA-Z0-9_][a-zA-Z0-9._-]*\\.sh$") && is_known(last))
         return join(paths_matching(path_join(scope_path(scope, last), "[a-zA-Z0-9_]*.sh")), "\n");

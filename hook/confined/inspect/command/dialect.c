@@ -16,7 +16,8 @@ enum dialect dialect_of(const char *path)
     if (!real)
         return DIALECT_BASH;
     const char *name = path_name(real);
-    const bool copied = has_word("sh ash", name); /* and not linked, so only its text tells */
+    /* The name does not say which shell this is, so its text is searched. */
+    const bool copied = has_word("sh ash", name);
     if (equal(name, "busybox") || (copied && file_text_after(real, "BusyBox v", 0)))
         return DIALECT_ASH;
     if (equal(name, "dash") || (copied && file_text_after(real, "Bad substitution", 0)))
@@ -26,7 +27,9 @@ enum dialect dialect_of(const char *path)
 
 const char *dialect_name(enum dialect dialect)
 {
-    return dialect == DIALECT_BASH ? "bash" : dialect == DIALECT_ASH ? "BusyBox's ash" : "dash";
+    if (dialect == DIALECT_BASH)
+        return "bash";
+    return dialect == DIALECT_ASH ? "BusyBox's ash" : "dash";
 }
 
 static struct bashism lacked_option(enum dialect dialect, struct strings words)
@@ -56,7 +59,7 @@ static struct bashism lacked_by_dash(enum dialect dialect, struct strings words,
         const char *word = words.items[i];
         if (has_word("[ test", name) && equal(word, "==") && i + 1 + equal(name, "[") < words.count)
             return (struct bashism){"[ a == b ]"};
-        /* A trap that is not set harms nothing else. */
+        /* dash rejects these signal names, but that stops the script only under `set -e`. */
         if (equal(name, "trap") && stops_on_error && !equal(first, "--") &&
             (starts_with(word, "SIG") || has_word("ERR DEBUG RETURN", word)))
             return (struct bashism){format("trap ... %.16s", word)};

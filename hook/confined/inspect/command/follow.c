@@ -39,7 +39,7 @@ static bool has_gpu_code(const char *path)
 static void add_tool(struct follower *follower, struct entry entry, enum truth reached)
 {
     const struct interpreter_line line = entry_interpreter(entry.program);
-    follower_meet(follower, obstacle_of(&entry, entry.program, line), reached);
+    follower_add_obstacle(follower, obstacle_of(&entry, entry.program, line), reached);
     EACH (tool, follower->command.tools)
         if (equal(tool->program, entry.program))
             return;
@@ -47,10 +47,11 @@ static void add_tool(struct follower *follower, struct entry entry, enum truth r
         PUSH(follower->command.tools, entry);
 }
 
-/* A start proves nothing, so it needs evidence only for a name that could lead to a refusal. */
+/* Whether a tool must be shown to be what its name says. `check` always needs that. A start never claims that an
+ * image runs, so it needs evidence only where trusting the name could cause a refusal. */
 static bool needs_evidence(const struct follower *follower, enum tool tool, const char *path)
 {
-    if (tool == TOOL_INSTALLER) /* it leaves an open obligation anyway */
+    if (tool == TOOL_INSTALLER) /* an installer leaves a gap either way */
         return false;
     if (follower->options->scan.folder)
         return true;
@@ -59,7 +60,7 @@ static bool needs_evidence(const struct follower *follower, enum tool tool, cons
     return tool == TOOL_SHELL || !wrapper_is_opaque(path_name(path));
 }
 
-/* What the command is by its name. TOOL_NONE is a program to be judged by its file. */
+/* Classifies a command by its name. TOOL_NONE means an ordinary program, whose file is to be inspected. */
 static enum tool identify(const struct shell *shell, struct strings words, enum truth reached)
 {
     struct follower *follower = shell->context;
@@ -81,7 +82,7 @@ static enum tool identify(const struct shell *shell, struct strings words, enum 
         const bool script = entry_interpreter(path).words.count > 0;
         if (tool == TOOL_UTILITY && script) /* its own text says what it does */
             return TOOL_NONE;
-        follower_go_by_name(follower, path);
+        follower_trust_name(follower, path);
         if (tool == TOOL_UTILITY)
             return TOOL_NONE;
     }
@@ -90,14 +91,14 @@ static enum tool identify(const struct shell *shell, struct strings words, enum 
     return tool;
 }
 
-/* For a command whose output or answer is worked out here, so that it is not followed. */
-static void answer_by_name(const struct shell *shell, const char *name)
+/* For a command whose result is simulated instead of followed: checks that the program is what its name says. */
+static void check_simulated_tool(const struct shell *shell, const char *name)
 {
     struct follower *follower = shell->context;
-    if (!follower->options->scan.folder || follower->hooks || !is_known(name) || has_word(idle_builtins, name))
+    if (!follower->options->scan.folder || follower->setup_depth || !is_known(name) || has_word(idle_builtins, name))
         return;
     const struct entry entry = scope_entry(&shell->scope);
-    follower_go_by_name(follower, entry_search(&entry, name));
+    follower_trust_name(follower, entry_search(&entry, name));
 }
 
 static struct strings run_wrapper(struct shell *shell, struct strings words)
@@ -107,7 +108,7 @@ static struct strings run_wrapper(struct shell *shell, struct strings words)
     follower->opaque |= launch.opaque;
     follower->unsettled |= launch.installs;
     follower->command.installs |= launch.installs;
-    follower->may_have_more |= launch.opaque && !launch.exact;
+    follower->image_may_differ |= launch.opaque && !launch.exact;
     follower->synced |= launch.syncs;
     shell->stops_on_unset = false;
     shell->dialect = DIALECT_BASH; /* a launcher has a shell of its own for activation scripts */
@@ -152,9 +153,11 @@ static void check_source(const struct shell *shell, const struct entry *entry, c
         words = words_from(words, 1);
     const char *suffix = words.count ? strrchr(words.items[0], '.') : NULL;
     const bool python = is_python_name(path_name(program));
-    if (!suffix || !has_word(python ? ".py" : equal(path_name(program), "node") ? ".js .mjs .cjs" : "", suffix))
+    const bool node = equal(path_name(program), "node");
+    if (!suffix || !((python && equal(suffix, ".py")) || (node && has_word(".js .mjs .cjs", suffix))))
         return;
-    /* An image with no working folder says nothing of where its source would be, unless a folder at the top has it. */
+    /* A path directly under "/" usually means that the image sets no working folder, and the user will. Such a
+     * source is reported only if a top-level folder has a file of that name. */
     const char *path = entry_path(entry, words.items[0]);
     const bool placed = !equal(path_parent(path), "/") || paths_matching(format("/*%s", path)).count;
     if (placed && !is_regular_file(path) && follower_recognises(shell->context, program))
@@ -177,9 +180,9 @@ static struct strings run_file(const struct shell *shell, struct strings words, 
     const struct interpreter_line line = entry_interpreter(path);
     struct strings next = line.words;
     struct obstacle obstacle = obstacle_of(&entry, path, line);
-    obstacle.final = shell->vital && !follower->may_have_more && !follower->command.programs.count;
-    follower_meet(follower, obstacle, reached);
-    entry.fed = shell->fed;
+    obstacle.final = shell->vital && !follower->image_may_differ && !follower->command.programs.count;
+    follower_add_obstacle(follower, obstacle, reached);
+    entry.stdin_redirected = shell->stdin_redirected;
     if (!next.count && follower->options->scan.folder)
         check_source(shell, &entry, path, reached);
     if (!next.count)
@@ -189,7 +192,8 @@ static struct strings run_file(const struct shell *shell, struct strings words, 
     return next;
 }
 
-/* `shell` is the process's own copy. Gives the command that this one hands over to, or none. */
+/* Follows one step of a command, such as a wrapper. `shell` is the process's own copy. Returns the command that is
+ * started next, or no words. */
 static struct strings step(struct shell *shell, struct strings words, enum truth reached, bool by_shell)
 {
     struct follower *follower = shell->context;
@@ -199,7 +203,7 @@ static struct strings step(struct shell *shell, struct strings words, enum truth
     const bool starts = by_shell && has_word(starting_builtins, words.items[0]);
     const enum tool tool = starts ? TOOL_WRAPPER : identify(shell, words, reached);
     follower->command.idle = tool == TOOL_UTILITY && reached == YES && has_word("sleep tail", name);
-    follower->may_have_more |= tool == TOOL_UTILITY && has_word(writing_tools, name);
+    follower->image_may_differ |= tool == TOOL_UTILITY && has_word(writing_tools, name);
     follower->made_folder |= equal(name, "mkdir");
     if (tool == TOOL_WRAPPER)
         return run_wrapper(shell, words);
@@ -242,15 +246,15 @@ static void follow(const struct shell *outer, struct strings settings, struct st
     follower->past_obstacle |= unhindered && follower->command.obstacle.path;
 }
 
-/* A command within $(...). A line of Python there only works out a value. */
+/* Follows a command within $(...). A `python -c` there only computes a value, so it does not count as a program. */
 static void run_for_output(struct shell *shell, struct strings settings, struct strings words)
 {
     const struct follower *follower = shell->context;
     const char *output = wrapper_output(&shell->scope, words);
     shell->output = format("%.4096s%s", shell->output, output);
     if (is_known(output) || (is_python_name(path_name(words.items[0])) && strings_contain(words, "-c")))
-        answer_by_name(shell, words.items[0]);
-    else if (!follower->hooks)
+        check_simulated_tool(shell, words.items[0]);
+    else if (!follower->setup_depth)
         follow(shell, settings, words, MAYBE);
 }
 
@@ -259,14 +263,14 @@ static void lose_construct(struct shell *shell, const char *what)
     follower_lose_variables(shell->context, what);
 }
 
-/* After a `cd` that the script cannot go on without. */
+/* Reports the folder of a `cd` as missing, if the script cannot go on without it. */
 static void check_folder(const struct shell *shell, enum truth reached)
 {
     struct follower *follower = shell->context;
     const char *folder = shell->scope.cwd;
     if (follower->options->scan.folder && shell->vital && reached == YES && !follower->made_folder &&
-        !follower->may_have_more && !follower->command.programs.count && is_known(folder) && !path_is_kernels(folder) &&
-        !is_directory(folder))
+        !follower->image_may_differ && !follower->command.programs.count && is_known(folder) &&
+        !path_is_kernels(folder) && !is_directory(folder))
         follower_miss(follower, folder);
 }
 
@@ -276,13 +280,13 @@ static enum truth run_in_shell(struct shell *shell, struct strings settings, str
     const char *name = words.items[0];
     enum truth result;
     follower->opaque |= !shell->output && ++follower->commands > 1;
-    if (follower->profiles && equal(name, "alias")) {
+    if (follower->profile_depth && equal(name, "alias")) {
         EACH (word, words)
             if (strchr(*word, '=') && budget_spend(shell->budget, follower->aliases.count))
                 strings_add_once(&follower->aliases, copy_part(*word, strcspn(*word, "=")));
         return YES;
     }
-    if (!follower->hooks && strings_contain(follower->aliases, name))
+    if (!follower->setup_depth && strings_contain(follower->aliases, name))
         lose_construct(shell, format("the alias that a profile gives `%s`", name));
     if (equal(name, "export") && values_after(words, UNKNOWN_TEXT).count)
         follower_lose_variables(follower, "variables that a script works out as it runs");
@@ -296,7 +300,7 @@ static enum truth run_in_shell(struct shell *shell, struct strings settings, str
     }
     if (builtin_run(shell, words, reached, &result)) {
         if (!has_word("[ test", name) && tool_named(words) == TOOL_UTILITY) /* dirname, which and their like */
-            answer_by_name(shell, name);
+            check_simulated_tool(shell, name);
         if (equal(name, "cd"))
             check_folder(shell, reached);
         return result;
@@ -307,12 +311,14 @@ static enum truth run_in_shell(struct shell *shell, struct strings settings, str
     }
     if (script_change_shell(shell, words, reached))
         return YES;
-    if (follower->hooks)
+    if (follower->setup_depth)
         return MAYBE;
     follow(shell, settings, words, reached);
     if (equal(name, "exec") && words.count > 1 && !shell->forked)
-        shell->goes_on = reached == YES ? NO : MAYBE;
-    return equal(name, "true") || equal(name, ":") ? YES : equal(name, "false") ? NO : MAYBE;
+        shell->continues = reached == YES ? NO : MAYBE;
+    if (equal(name, "true") || equal(name, ":"))
+        return YES;
+    return equal(name, "false") ? NO : MAYBE;
 }
 /* NOLINTEND(misc-no-recursion) */
 
@@ -324,7 +330,7 @@ struct command command_follow(const struct image_options *options)
                                 lose_construct,
                                 &follower,
                                 &follower.budget,
-                                .goes_on = YES,
+                                .continues = YES,
                                 .vital = true};
     struct command *command = &follower.command;
     command->idle = !options->args.count;
@@ -334,7 +340,8 @@ struct command command_follow(const struct image_options *options)
         follower_lose(&follower, "the rest of a script that is too long");
     if (follower.crlf_file)
         follower_note(&command->lost, format("the effect of the Windows line endings in %s", follower.crlf_file));
-    /* In a script of several commands, a program may only prepare for a later one. A Python is taken to do the work. */
+    /* In a script of several commands, a program may only prepare for a later one, so it is marked opaque. Python is
+     * assumed to do the real work. */
     EACH (program, command->programs)
         program->opaque |= follower.commands > 1 && !program->python;
     if (command->programs.count)

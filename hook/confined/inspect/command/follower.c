@@ -31,7 +31,7 @@ void follower_miss(struct follower *follower, const char *name)
     follower_note(&follower->command.lost, format("%s, which is not in the image", name));
 }
 
-void follower_meet(struct follower *follower, struct obstacle obstacle, enum truth reached)
+void follower_add_obstacle(struct follower *follower, struct obstacle obstacle, enum truth reached)
 {
     obstacle.sure = reached == YES;
     if (!follower->command.obstacle.path)
@@ -40,8 +40,8 @@ void follower_meet(struct follower *follower, struct obstacle obstacle, enum tru
 
 void follower_lose_variables(struct follower *follower, const char *why)
 {
-    follower->may_have_more = follower->variables_passed = true;
-    if (follower->hooks > follower->profiles)
+    follower->image_may_differ = follower->variables_may_differ = true;
+    if (follower->setup_depth > follower->profile_depth)
         return;
     follower->variables_lost = follower->unsettled = true;
     follower_lose(follower, why);
@@ -59,7 +59,7 @@ struct entry follower_entry(const struct follower *follower, const struct scope 
     return entry;
 }
 
-/* Whether a folder that is not known could hold another program of that name, or other packages for it. */
+/* Whether an unknown folder on PATH could hide this program, or one on PYTHONPATH could hide its packages. */
 static bool may_be_another(const struct entry *entry)
 {
     const char *search = or_else(entry_variable(entry, "PATH"), ""), *own = strstr(search, path_parent(entry->program));
@@ -71,13 +71,13 @@ static bool may_be_another(const struct entry *entry)
 bool follower_recognises(struct follower *follower, const char *path)
 {
     bool is_new;
-    void **shown = map_place(&follower->identities, path, &is_new);
-    if (is_new && follower->identified++ < MOST_IDENTIFIED && identity_is_shown(path))
+    void **shown = map_slot(&follower->identities, path, &is_new);
+    if (is_new && follower->identified++ < MOST_IDENTIFIED && identity_is_confirmed(path))
         *shown = follower;
     return *shown != NULL;
 }
 
-void follower_go_by_name(struct follower *follower, const char *path)
+void follower_trust_name(struct follower *follower, const char *path)
 {
     if (path && !follower_recognises(follower, path))
         follower_lose(follower, format("what %s does: neither the file nor a package's record shows that it is the "
@@ -90,7 +90,7 @@ void follower_add_program(struct follower *follower, struct entry entry, const c
     entry.program = path;
     entry.python = is_python_name(path_name(path));
     if (entry.python || entry_is_node(&entry))
-        follower_go_by_name(follower, path);
+        follower_trust_name(follower, path);
     entry.opaque |= follower->opaque;
     const bool unsure = may_be_another(&entry);
     if (unsure || !is_known(or_else(entry_variable(&entry, "LD_LIBRARY_PATH"), "")) ||

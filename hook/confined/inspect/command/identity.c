@@ -44,7 +44,7 @@ static const struct signature {
 
 /* Suites of small tools, each of which does what its name says. */
 static const char suite_marks[] = "GNU coreutils|BusyBox v|util-linux|uutils";
-/* RPM's database is not read. But rpmbuild writes the name of a debug file, which ends so, into each program. */
+/* RPM's database is not read. Instead we look for the name of the debug file that rpmbuild writes into each program. */
 static const char rpm_marks[] = ".x86_64.debug|.aarch64.debug";
 
 bool is_in_system_folder(const char *path)
@@ -73,7 +73,7 @@ static bool holds_any(const char *path, const char *marks)
     return false;
 }
 
-/* The hash table spares a start the search of an interpreter of 100 MB. */
+/* Looks the symbols up in the ELF hash table, so that a start need not search an interpreter of 100 MB. */
 static bool defines_any(const char *path, const char *marks)
 {
     scoped_fd const int fd = file_open_regular(path, &(struct error){0});
@@ -136,14 +136,14 @@ static bool keeps_its_name(const char *name, const char *real)
            equal(path_real(path_join("/etc/alternatives", name)), real);
 }
 
-bool identity_is_shown(const char *path)
+bool identity_is_confirmed(const char *path)
 {
     const char *name = path_name(path), *real = path_real(path);
     struct stat status;
     if (!file_status(real, &status) || (uint64_t)status.st_size > MOST_PROGRAM_BYTES)
         return false;
     const bool small = (uint64_t)status.st_size <= MOST_SUITE_BYTES, named = keeps_its_name(name, real);
-    /* These two are one file each, which looks at the name that it is called by. */
+    /* busybox and coreutils are multi-call programs: one file that acts by the name it is called by. */
     if (small && equal(path_name(real), "busybox"))
         return holds_any(real, "BusyBox v");
     if (small && equal(path_name(real), "coreutils"))

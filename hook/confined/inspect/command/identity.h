@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 /* `path` is a program as the command names it, with links not yet followed. */
-bool identity_is_shown(const char *path);
+bool identity_is_confirmed(const char *path);
 /* Whether the path lies in /usr/bin or its like. */
 bool is_in_system_folder(const char *path);
 bool is_shell_name(const char *name);

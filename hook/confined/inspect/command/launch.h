@@ -5,8 +5,8 @@
 
 struct launch {
     struct strings words; /* the command that it starts; none when it starts none, or that cannot be told */
-    bool opaque;          /* it goes by rules of its own, which are followed only in their usual form */
-    bool exact;           /* although it is opaque, `words` and PATH are no guess */
+    bool opaque;          /* it has rules of its own, of which only the usual cases are followed */
+    bool exact;           /* `words` and PATH are certain, even though the launcher is opaque */
     bool installs;
     bool syncs; /* it first installs the packages that its project lacks */
     bool activates;

@@ -64,7 +64,9 @@ struct launch npm_launch(struct scope *scope, struct strings words)
     words = words_from(words, 1);
     if (!take_options(scope, &words))
         return launch;
-    const char *verb = npx ? "exec" : words.count ? words.items[0] : "install";
+    const char *verb = words.count ? words.items[0] : "install";
+    if (npx)
+        verb = "exec";
     const bool program = has_word("exec x", verb), named = has_word("run run-script", verb);
     launch.installs = has_word("install i ci add update rebuild", verb);
     if (!npx && (program || named))

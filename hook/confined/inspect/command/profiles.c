@@ -64,8 +64,8 @@ void profiles_read(struct shell *shell, const struct shell_start *start)
 {
     struct follower *follower = shell->context;
     const char *home = or_else(scope_get(&shell->scope, "HOME"), "/root");
-    follower->hooks++;
-    follower->profiles++;
+    follower->setup_depth++;
+    follower->profile_depth++;
     if (start->interactive)
         scope_set(&shell->scope, "PS1", "$", false);
     if (equal(start->name, "bash"))
@@ -74,6 +74,6 @@ void profiles_read(struct shell *shell, const struct shell_start *start)
         read_for_zsh(shell, start, home);
     else
         read_for_sh(shell, start, home);
-    follower->profiles--;
-    follower->hooks--;
+    follower->profile_depth--;
+    follower->setup_depth--;
 }

@@ -1,4 +1,4 @@
-/* A place in the text of a shell script, and how to move on from it. */
+/* A cursor in the text of a shell script, and the functions that advance it. */
 #pragma once
 
 #include "base/text.h"
@@ -10,9 +10,10 @@ struct reader {
     const char *at;
     struct strings documents; /* the words that end the here-documents which follow this line */
     bool vital;               /* if the script fails at this place, so does the container's command */
-    unsigned depth;           /* the shell's, at the outermost commands of this text */
+    unsigned depth;           /* the shell's depth at the top level of this text */
     bool parsed;              /* the shell may get to this line, and so finds a syntax error in any of its branches */
-    bool surely_parsed;       /* it is sure to, and such an error would fail the container's command */
+    /* The shell is sure to parse this line, and a syntax error would fail the container's command. */
+    bool surely_parsed;
 };
 
 /* Moves past spaces, continued lines and a comment. */

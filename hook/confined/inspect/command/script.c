@@ -17,10 +17,10 @@ void script_enter(struct shell *shell, const char *prefix, enum truth reached)
     if (manifest)
         follower_lose_variables(follower, format("what the activation in %s sets", manifest));
     follower->opaque = true;
-    follower->hooks++;
+    follower->setup_depth++;
     if (prefix)
         activate(shell, prefix, reached);
-    follower->hooks--;
+    follower->setup_depth--;
     if (!prefix)
         follower_lose(follower, "an environment that the command asks for, and that is not in the image");
 }
@@ -33,23 +33,24 @@ static void miss_script(const struct shell *shell, const char *name, enum truth 
     follower_miss(shell->context, scope_path(&shell->scope, name));
 }
 
-/* A program that ran earlier may never end, and what was not followed may have given the shell what it lacks. */
+/* Records a construct that the shell lacks. It is an obstacle only if nothing came before it: an earlier program may
+ * never return, and code that was not followed may have defined the missing command. */
 static void reject_construct(const struct shell *shell, const char *construct, bool ends)
 {
     struct follower *follower = shell->context;
     const struct command *command = &follower->command;
     const char *script = shell->scope.script, *name = dialect_name(shell->dialect);
-    if (ends && !follower->hooks && !command->programs.count && !command->lost.count &&
+    if (ends && !follower->setup_depth && !command->programs.count && !command->lost.count &&
         !scope_search(&shell->scope, construct))
-        follower_meet(follower,
-                      (struct obstacle){script && *script == '/' ? script : "sh -c", .construct = construct,
-                                        .shell = name, .final = true},
-                      YES);
+        follower_add_obstacle(follower,
+                              (struct obstacle){script && *script == '/' ? script : "sh -c", .construct = construct,
+                                                .shell = name, .final = true},
+                              YES);
     follower_lose(follower, format("what a script does after `%s`, which its shell, %s, lacks", construct, name));
 }
 
-/* Shells, engines and activation scripts set many variables of their own. A name in lower case may be set by
- * arithmetic, which is not followed. */
+/* Records a variable that is required and unset. Two kinds are ignored: those that shells, engines and activation
+ * scripts set themselves, and lower-case names, which may be set by arithmetic that is not followed. */
 static void miss_variable(const struct shell *shell, const char *name, bool ends)
 {
     static const char *const families[] = {"_",      "BASH", "CONDA", "IFS",  "MAMBA",
@@ -62,10 +63,11 @@ static void miss_variable(const struct shell *shell, const char *name, bool ends
             return;
     if (islower((unsigned char)*name))
         return;
-    if (ends && !follower->hooks && !follower->variables_passed && !command->programs.count && !command->lost.count)
-        follower_meet(follower,
-                      (struct obstacle){script && *script == '/' ? script : "sh -c", .variable = name, .final = true},
-                      YES);
+    if (ends && !follower->setup_depth && !follower->variables_may_differ && !command->programs.count &&
+        !command->lost.count)
+        follower_add_obstacle(
+            follower, (struct obstacle){script && *script == '/' ? script : "sh -c", .variable = name, .final = true},
+            YES);
     follower_lose(follower, format("whether a script stops at $%s, which is not seen to be set", name));
 }
 
@@ -79,8 +81,8 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
                           follower,
                           outer->budget,
                           outer->depth + 1,
-                          .goes_on = YES,
-                          .writes = &follower->may_have_more,
+                          .continues = YES,
+                          .writes = &follower->image_may_differ,
                           .reject = reject_construct};
     if (follower->options->scan.folder) {
         shell.dialect = dialect_of(entry_search(&entry, words.items[0]));
@@ -97,7 +99,7 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
     }
     struct shell_start start = {path_name(words.items[0])};
     bool text = false;
-    follower->may_have_more |= has_word("zsh ksh", start.name); /* they have many more commands of their own */
+    follower->image_may_differ |= has_word("zsh ksh", start.name); /* they have many more commands of their own */
     for (words = words_from(words, 1); words.count && *words.items[0] && strchr("-+", *words.items[0]);) {
         const char *option = words.items[0], *letters = option[1] == '-' ? "" : option;
         text = text || strchr(letters, 'c');
@@ -114,9 +116,9 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
         words = words_from(words, names_rc || ends_with(letters, "o") || ends_with(letters, "O") ? 2 : 1);
     }
     follower->opaque |= !text || start.login || start.interactive;
-    if (!words.count && outer->fed)
+    if (!words.count && outer->stdin_redirected)
         follower_lose(follower, "what a shell reads from its input");
-    follower->command.idle = !words.count && !outer->fed;
+    follower->command.idle = !words.count && !outer->stdin_redirected;
     if (!words.count && !follower->command.programs.count)
         follower->command.main = follower_entry(follower, &shell.scope, words);
     if (!words.count)
@@ -126,11 +128,15 @@ void script_run(const struct shell *outer, struct strings words, enum truth reac
     profiles_read(&shell, &start);
     shell.vital = outer->vital;
     const char *first = words.items[0];
-    shell.scope.script = !text ? scope_path(&shell.scope, first) : words.count > 1 ? words.items[1] : "sh";
+    if (text)
+        shell.scope.script = words.count > 1 ? words.items[1] : "sh";
+    else
+        shell.scope.script = scope_path(&shell.scope, first);
     shell.scope.arguments = words_from(words, text ? 2 : 1);
-    /* A shell takes a CR for a part of a line's last word, which only some lines survive. */
+    /* A shell treats a CR as part of a line's last word. That breaks some lines and not others, so the failure is
+     * not certain. */
     if (!text && follower->options->scan.folder && entry_interpreter(shell.scope.script).crlf)
-        follower_meet(follower, (struct obstacle){shell.scope.script, .unsettled = true}, reached);
+        follower_add_obstacle(follower, (struct obstacle){shell.scope.script, .unsettled = true}, reached);
     if (text)
         shell_follow(&shell, first, reached);
     else if (is_known(first) && source_file(&shell, shell.scope.script, reached))
@@ -152,13 +158,13 @@ static void run_source(struct shell *shell, struct strings words, enum truth rea
     follower->opaque = true;
     if (shell->dialect >= DIALECT_DASH && !strchr(name, '/') && !on_path && is_regular_file(path))
         shell->reject(shell, format(". %.40s", name),
-                      shell->vital && reached == YES && !shell->presumed && !follower->may_have_more &&
+                      shell->vital && reached == YES && !shell->presumed && !follower->image_may_differ &&
                           is_known(or_else(scope_get(&shell->scope, "PATH"), "")));
-    if (shell->dialect >= DIALECT_DASH && words.count > 2) /* it passes over the arguments */
+    if (shell->dialect >= DIALECT_DASH && words.count > 2) /* dash ignores the arguments */
         shell->reject(shell, ". FILE ARGUMENT", false);
     path = or_else(on_path, path);
     if (ends_with(name, "/conda.sh") || ends_with(name, "/mamba.sh")) {
-        /* It defines the function that `conda activate` is, which is built in here. */
+        /* These scripts define the shell function behind `conda activate`, which is simulated here instead. */
         if (is_known(path))
             conda_set_up(shell, path_parent(path_parent(path_parent(or_else(path_real(path), path)))), reached);
     } else if (equal(path_name(name), "activate") && words.count > 2) {
@@ -169,13 +175,13 @@ static void run_source(struct shell *shell, struct strings words, enum truth rea
         const struct strings arguments = shell->scope.arguments;
         if (words.count > 2)
             shell->scope.arguments = words_from(words, 2);
-        /* A package's activation script is taken as it is when conda reads it. */
+        /* A package's activation script is followed in the same way as when conda sources it. */
         const bool hook = ends_with(path_parent(path), "/etc/conda/activate.d");
-        follower->hooks += hook;
+        follower->setup_depth += hook;
         const bool read = source_file(shell, path, reached);
-        follower->hooks -= hook;
+        follower->setup_depth -= hook;
         if (!read) {
-            absent_script(shell, name, strchr(name, '/') ? reached : MAYBE); /* any other may lie on PATH */
+            absent_script(shell, name, strchr(name, '/') ? reached : MAYBE); /* a name with no slash may be on PATH */
             follower_lose_variables(
                 follower, is_known(path) ? format("%s, which a script reads and which is not in the image", path)
                                          : "a file that a script reads, and whose name it works out as it runs");

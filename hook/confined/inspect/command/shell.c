@@ -9,7 +9,7 @@
 enum {
     MOST_DEPTH = 48,
     MOST_FUNCTIONS = 128,
-    MOST_HOOKS = 64,
+    MOST_SOURCED_FILES = 64,
     MOST_TURNS = 4,
     MOST_PATTERN = 64,
     MOST_MATCHED = 256,
@@ -31,8 +31,9 @@ static enum truth opposite(enum truth truth)
     return YES - truth;
 }
 
-/* A search path that may have grown is taken as grown, since that only finds more. But a folder that may stand at the
- * head of PATH decides which program a name means, so an unknown one is put before it. */
+/* After a conditional assignment a variable is unknown, except for a search path that only grows: we assume that it
+ * grew, which can only find more. A folder that may have been put at the front of PATH decides which program a name
+ * means, so an unknown entry is put before it. */
 void shell_set(struct shell *shell, const char *name, const char *value, bool exported, enum truth reached)
 {
     const char *old = scope_get(&shell->scope, name);
@@ -56,7 +57,8 @@ struct shell shell_fork(const struct shell *shell)
     return copy;
 }
 
-/* For syntax that is an error in this dialect and the later ones, whether it is reached or not. */
+/* Rejects syntax that dialect `from` and the later ones cannot parse. It is an error even in a branch that is not
+ * reached. */
 static void reject_syntax(const struct reader *reader, enum dialect from, const char *construct)
 {
     if (reader->shell->dialect >= from && reader->parsed)
@@ -75,7 +77,7 @@ static void reject_reached(const struct shell *shell, enum dialect from, const c
 static bool exit_is_vital(const struct reader *reader)
 {
     const char *sign = reader->at + strcspn(reader->at, "|&\n");
-    return reader->vital && !reader->shell->fed && !reader->shell->forked &&
+    return reader->vital && !reader->shell->stdin_redirected && !reader->shell->forked &&
            (!*sign || *sign == '\n' || sign[1] == *sign);
 }
 
@@ -84,7 +86,7 @@ static const char *output_of(void *context, const char *commands)
 {
     struct shell inner = shell_fork(context);
     inner.output = "";
-    inner.goes_on = YES;
+    inner.continues = YES;
     inner.vital = false;
     shell_follow(&inner, commands, YES);
     return *inner.budget && inner.depth + 1 < MOST_DEPTH ? trim(inner.output) : UNKNOWN_TEXT;
@@ -107,7 +109,7 @@ static void read_word(struct reader *reader, enum truth reached, bool split, str
         shell->miss_variable(shell, unset, exit_is_vital(reader) && !shell->presumed);
     EACH (inside, parameters) {
         if (dialect_lacks_expansion(shell->dialect, *inside)) {
-            /* One that lies within another may not be expanded. */
+            /* A nested ${...} may never be expanded, so only the outermost is sure to fail. */
             reject_reached(shell, DIALECT_ASH, format("${%.40s}", *inside), reached,
                            inside == parameters.items && exit_is_vital(reader));
             break;
@@ -134,7 +136,7 @@ static bool skip_redirection(struct reader *reader, enum truth reached)
     const char *sign = reader->at + (starts_with(reader->at, "&>") ? 1 : strspn(reader->at, DIGITS));
     if (*sign != '<' && *sign != '>')
         return false;
-    reader->shell->fed |= *sign == '<';
+    reader->shell->stdin_redirected |= *sign == '<';
     if (*reader->at == '&') /* dash starts the command in the background */
         reject_reached(reader->shell, DIALECT_DASH, "&>", reached, false);
     if (starts_with(sign, "<<<"))
@@ -230,7 +232,7 @@ static void assign(struct shell *shell, const char *setting, enum truth reached)
     const char *name = copy_part(setting, length), *value = setting + length + 1;
     if (setting[length] == '+') {
         reject_reached(shell, DIALECT_ASH, "NAME+=value", reached, false);
-        /* An array that may have grown still begins as it did. */
+        /* After a conditional append, an array keeps its known elements and gains an unknown one. */
         const bool may_grow = reached != YES && value[1] == *ELEMENT_MARK;
         value = format("%.8192s%s", or_else(scope_get(&shell->scope, name), ""),
                        may_grow ? ELEMENT_MARK UNKNOWN_TEXT : value + 1);
@@ -249,7 +251,9 @@ static const char *read_array(struct reader *reader, enum truth reached)
         read_word(&inner, reached, true, &elements);
     const bool whole = *inner.at == ')';
     reader->at = whole ? inner.at + 1 : word_past_brackets(reader->at);
-    return !whole ? UNKNOWN_TEXT : elements.count ? format(ELEMENT_MARK "%s", join(elements, ELEMENT_MARK)) : "";
+    if (!whole)
+        return UNKNOWN_TEXT;
+    return elements.count ? format(ELEMENT_MARK "%s", join(elements, ELEMENT_MARK)) : "";
 }
 
 /* Whether the script fails if the command that has just been read does. */
@@ -258,7 +262,7 @@ static bool ends_script(const struct reader *reader, const char *name)
     struct reader rest = {reader->shell, reader->at};
     if (take(&rest, "||"))
         return take(&rest, "exit") && !take(&rest, "0");
-    if (take(&rest, "&&")) { /* the script's last line, with nothing but more of these */
+    if (take(&rest, "&&")) { /* fatal only if the && list is the script's last line */
         rest.at += strcspn(rest.at, ";|\n");
     } else if (*rest.at == '|' || *rest.at == '&') {
         return false;
@@ -274,7 +278,7 @@ static enum truth run_simple(struct reader *reader, enum truth reached)
     struct strings settings = {0}, words = {0};
     if (take(reader, "[[")) {
         read_test(reader, reached, &words);
-        /* To dash, && and || part it into several commands. */
+        /* dash splits the test into several commands at && and ||, so such a test may not fail the script. */
         reject_reached(reader->shell, DIALECT_DASH, "[[", reached,
                        reader->vital && !strings_contain(words, "-a") && !strings_contain(words, "-o") &&
                            ends_script(reader, "[["));
@@ -312,7 +316,7 @@ static enum truth run_simple(struct reader *reader, enum truth reached)
     return result;
 }
 
-/* For a condition or a group, whose failure the script may go on from. */
+/* Runs a condition or a group. A failure within it need not end the script. */
 static enum truth run_guarded(struct reader *reader, enum truth reached)
 {
     const bool vital = reader->vital;
@@ -375,13 +379,13 @@ static void run_body(struct reader *reader, enum truth reached)
     reader->shell->skips = skips;
 }
 
-/* Adds the files that one word of a loop stands for. False when they cannot be told. */
-static bool add_hooks(const struct scope *scope, const char *word, struct strings *hooks)
+/* Adds the files that one word of a `for` list expands to. False when they are unknown. */
+static bool add_loop_files(const struct scope *scope, const char *word, struct strings *values)
 {
     if (!is_known(word) || strchr(word, '{'))
         return false;
     if (!strpbrk(word, "*?[")) {
-        PUSH(*hooks, word);
+        PUSH(*values, word);
         return true;
     }
     const char *pattern = *word == '/' ? word : path_join(scope->cwd, word);
@@ -398,24 +402,25 @@ static bool add_hooks(const struct scope *scope, const char *word, struct string
     }
     strings_sort(found);
     EACH (path, found)
-        PUSH(*hooks, *path);
+        PUSH(*values, *path);
     return true;
 }
 
-/* Entry scripts and profiles read their hooks with a loop that sources each file of a folder. Gives the files of such
+/* Entry scripts and profiles often have a loop that sources each file of a folder. Gives the files of such
  * a loop, and false for any other, whose folder may be a large one of data. */
-static bool list_hooks(const struct scope *scope, struct strings words, const char *body, struct strings *hooks)
+static bool list_sourced_files(const struct scope *scope, struct strings words, const char *body,
+                               struct strings *values)
 {
-    if (words.count > MOST_HOOKS || strstr(body, "break") ||
+    if (words.count > MOST_SOURCED_FILES || strstr(body, "break") ||
         !(strstr(body, "source ") || strstr(body, ". \"$") || strstr(body, ". $")))
         return false;
     EACH (word, words)
-        if (!add_hooks(scope, *word, hooks) || hooks->count > MOST_HOOKS)
+        if (!add_loop_files(scope, *word, values) || values->count > MOST_SOURCED_FILES)
             return false;
     return true;
 }
 
-/* Whether the loop is sure to go round once for each word. */
+/* Whether the loop is sure to run once for each word. */
 static bool is_plain_list(struct strings words)
 {
     EACH (word, words)
@@ -424,11 +429,12 @@ static bool is_plain_list(struct strings words)
     return words.count;
 }
 
-/* The body is followed for each hook, or for each word of a short list. That of any other loop is followed once. */
+/* A loop's body is followed once for each file that it sources, or for each word of a short list. Any other loop's
+ * body is followed once, with its variable unknown. */
 static void run_for(struct reader *reader, enum truth reached)
 {
     struct shell *shell = reader->shell;
-    struct strings words = {0}, hooks = {0};
+    struct strings words = {0}, values = {0};
     skip_blanks(reader);
     const char *name = one_word(reader, NO);
     if (*reader->at == '(') {
@@ -445,15 +451,15 @@ static void run_for(struct reader *reader, enum truth reached)
         return;
     const char *text = copy_part(body, (size_t)(reader->at - body));
     const bool plain = is_plain_list(words) && !strstr(text, "break");
-    bool listed = has_list && list_hooks(&shell->scope, words, text, &hooks);
+    bool listed = has_list && list_sourced_files(&shell->scope, words, text, &values);
     if (!listed && plain && words.count <= MOST_TURNS) {
-        hooks = words;
+        values = words;
         listed = true;
     }
     const char next = reader->at[strspn(reader->at, " \t")];
     const bool vital = reader->vital && plain && (!next || next == '\n' || next == ';');
-    for (size_t i = 0; i < (listed ? hooks.count : 1); i++) {
-        scope_set(&shell->scope, name, listed ? hooks.items[i] : UNKNOWN_TEXT, false);
+    for (size_t i = 0; i < (listed ? values.count : 1); i++) {
+        scope_set(&shell->scope, name, listed ? values.items[i] : UNKNOWN_TEXT, false);
         run_body(&(struct reader){shell, body, .vital = vital}, listed || plain ? reached : both(reached, MAYBE));
     }
 }
@@ -462,13 +468,13 @@ static void run_subshell(struct reader *reader, enum truth reached)
 {
     struct shell *shell = reader->shell;
     const struct scope outer = shell->scope;
-    const enum truth goes_on = shell->goes_on;
+    const enum truth continues = shell->continues;
     if (reached != NO && budget_spend(shell->budget, outer.own.count * sizeof(struct variable)))
         shell->scope = scope_copy(&outer);
     run_guarded(reader, *shell->budget ? reached : NO);
     take(reader, ")");
     shell->scope = reached != NO && *shell->budget ? outer : shell->scope;
-    shell->goes_on = goes_on;
+    shell->continues = continues;
 }
 
 static enum truth run_compound(struct reader *reader, enum truth reached)
@@ -515,12 +521,12 @@ static enum truth run_command(struct reader *reader, enum truth reached)
         reader->at = "";
         return MAYBE;
     }
-    const bool fed = shell->fed;
+    const bool stdin_redirected = shell->stdin_redirected;
     shell->depth++;
     const enum truth result =
-        run_compound(reader, shell->returned ? NO : both(reached, both(shell->goes_on, opposite(shell->skips))));
+        run_compound(reader, shell->returned ? NO : both(reached, both(shell->continues, opposite(shell->skips))));
     shell->depth--;
-    shell->fed = fed;
+    shell->stdin_redirected = stdin_redirected;
     if (*reader->at)
         budget_spend(shell->budget, (size_t)(reader->at - start));
     return result;
@@ -536,10 +542,10 @@ static enum truth run_pipeline(struct reader *reader, enum truth reached)
             reject_syntax(reader, DIALECT_ASH, "|&");
         reader->at += 1 + (reader->at[1] == '&');
         skip_lines(reader);
-        const bool fed = reader->shell->fed;
-        reader->shell->fed = true;
+        const bool stdin_redirected = reader->shell->stdin_redirected;
+        reader->shell->stdin_redirected = true;
         run_command(reader, reached);
-        reader->shell->fed = fed;
+        reader->shell->stdin_redirected = stdin_redirected;
         result = MAYBE;
     }
     reader->vital = vital;
@@ -552,8 +558,8 @@ static void next_command(struct reader *reader)
     const struct shell *shell = reader->shell;
     skip_blanks(reader);
     if (*reader->at == '\n' && shell->depth == reader->depth) {
-        reader->parsed &= shell->goes_on != NO && !shell->returned;
-        reader->surely_parsed &= shell->goes_on == YES && !shell->returned;
+        reader->parsed &= shell->continues != NO && !shell->returned;
+        reader->surely_parsed &= shell->continues == YES && !shell->returned;
     }
     skip_lines(reader);
 }
@@ -609,7 +615,7 @@ void shell_follow(struct shell *shell, const char *text, enum truth reached)
                             .surely_parsed = shell->vital && reached == YES && !shell->presumed};
     for (run_list(&reader, reached); *reader.at; run_list(&reader, reached)) {
         const char *closer = copy_part(reader.at, 1 + scope_name_length(reader.at + 1));
-        if (shell->goes_on != NO && !shell->returned)
+        if (shell->continues != NO && !shell->returned)
             shell->lose(shell, format("a part of a script that is not understood, near `%.16s`", closer));
         reader.at += strlen(closer);
     }

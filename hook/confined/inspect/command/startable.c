@@ -27,14 +27,14 @@ bool loader_is_private(const char *loader)
 }
 
 /* The CR becomes a part of the line's last word. Only `env -S` and Perl's options take it for a space. */
-static bool minds_cr(struct strings words)
+static bool cr_breaks_line(struct strings words)
 {
     return words.count == 1 || !(starts_with(words.items[1], "-S") || ends_with(words.items[0], "/perl"));
 }
 
 struct obstacle obstacle_of(const struct entry *entry, const char *path, struct interpreter_line line)
 {
-    if (line.crlf && line.words.count && minds_cr(line.words))
+    if (line.crlf && line.words.count && cr_breaks_line(line.words))
         return (struct obstacle){path};
     if (!entry->options.scan.folder)
         return (struct obstacle){0};

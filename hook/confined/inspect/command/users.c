@@ -12,7 +12,7 @@ void user_become(struct scope *scope, const char *user)
         scope_set(scope, "HOME", account.home, true);
 }
 
-void user_doubt_paths(struct scope *scope)
+void user_make_paths_unknown(struct scope *scope)
 {
     static const char *const paths[] = {"PATH", "LD_LIBRARY_PATH", "PYTHONPATH"};
     EACH_IN_ARRAY (name, paths) {
@@ -35,7 +35,7 @@ struct strings user_log_in(struct scope *scope, const char *user)
     EACH (line, lines)
         if (starts_with(*line, "LD_") || starts_with(*line, "PYTHONPATH=") || starts_with(*line, "export "))
             scope_set(scope, starts_with(*line, "PYTHON") ? "PYTHONPATH" : "LD_LIBRARY_PATH", UNKNOWN_TEXT, true);
-    user_doubt_paths(scope);
+    user_make_paths_unknown(scope);
     PUSH(words, account.shell);
     PUSH(words, "-lc");
     return words;
@@ -65,7 +65,7 @@ struct strings user_run_su(struct scope *scope, struct strings words)
         started = user_log_in(scope, user);
     } else {
         user_become(scope, user);
-        user_doubt_paths(scope);
+        user_make_paths_unknown(scope);
         PUSH(started, entry_account(user).shell);
         PUSH(started, "-c");
     }

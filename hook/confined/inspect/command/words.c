@@ -21,7 +21,7 @@ struct builder {
     const struct expansion *expansion;
     struct strings *fields;
     bool split;
-    bool begun; /* a pair of quotes makes a field, though an empty one */
+    bool begun; /* a field has begun; "" is a field although it is empty */
     unsigned depth;
     size_t length;
     char text[MOST_WORD];
@@ -38,7 +38,7 @@ bool word_ends_at(char character)
     return !character || strchr(" \t\r\n;&|<>()", character);
 }
 
-/* Quotes begin afresh inside each $( and ${, so every level keeps what it waits for. */
+/* Quoting starts anew inside each $( and ${, so a stack holds the closing character of each level. */
 const char *word_past_brackets(const char *text)
 {
     char awaited[MOST_BRACKETS];

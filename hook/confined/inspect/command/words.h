@@ -10,7 +10,7 @@ struct expansion {
     void *context;
     size_t *budget;             /* bytes that may still be made; at 0, every word is unknown */
     struct strings *parameters; /* gets what stands inside each ${...} that is expanded; may be NULL */
-    bool strict;                /* as after `set -u` */
+    bool strict;                /* an unset variable is an error, as after `set -u` */
     const char **unset;         /* gets the name of a variable at which the shell stops, since it is not set */
 };
 

@@ -22,18 +22,18 @@ static const struct wrapper {
     {"exec nohup command time setsid", "-a"},
     {"tini tini-static dumb-init docker-init podman-init catatonit", "-p -e -r --rewrite"},
     {"nice ionice stdbuf numactl", "-n -c -i -o -e -N -m -C -p"},
-    {"timeout", "-k -s", 1},
-    {"taskset", "", 1},
-    {"gosu su-exec", "", 1, true},
-    {"sudo su runuser setpriv", "-u -g -D --chdir --user --group --reuid --regid --groups --inh-caps", 0, true},
-    {"xvfb-run", "-n -s -e -f -w", 0, true},
+    {"timeout", "-k -s", .operands = 1},
+    {"taskset", "", .operands = 1},
+    {"gosu su-exec", "", .operands = 1, .opaque = true},
+    {"sudo su runuser setpriv", "-u -g -D --chdir --user --group --reuid --regid --groups --inh-caps", .opaque = true},
+    {"xvfb-run", "-n -s -e -f -w", .opaque = true},
     {"mpirun mpiexec srun",
      "-n -np --np -N -H -host --host -hostfile --hostfile -x -wdir --wdir -wd --chdir --bind-to -bind-to --map-by "
      "-map-by",
-     0, true},
+     .opaque = true},
 };
 
-/* These choose a Python by rules of their own, which need not be the one that runs them. */
+/* Launchers choose a Python environment by their own rules. It need not be the one that the launcher itself runs in. */
 static const char launchers[] = "conda mamba micromamba pixi uv uvx poetry pipenv pdm hatch tox pipx pyenv";
 static const char launcher_values[] = "-n --name -p --prefix -r --root-prefix --cwd -e --environment --manifest-path "
                                       "--project --directory -C --python --with --extra --group --env-file --package";
@@ -107,8 +107,8 @@ static bool names_program(const struct scope *scope, const char *prefix, const c
            (prefix && entry_search(&entry, format("%s/bin/%s", prefix, word)));
 }
 
-/* Launchers have more options than any list here. After one that is not listed, the words up to the next program are
- * taken for its values and for more options. */
+/* No list here has all of a launcher's options. After an unknown option, every word up to the next program is
+ * assumed to be a value or another option. */
 static void skip_values(const struct scope *scope, const char *prefix, struct strings options, struct strings *words)
 {
     const char *last = last_of(options);
@@ -164,7 +164,7 @@ static void apply_sudo(struct scope *scope, struct strings options, struct launc
     struct strings shell = login ? user_log_in(scope, user) : (struct strings){0};
     if (!login) {
         user_become(scope, user);
-        user_doubt_paths(scope);
+        user_make_paths_unknown(scope);
     }
     if (folder)
         scope->cwd = scope_path(scope, folder);
@@ -200,7 +200,7 @@ static void apply_options(struct scope *scope, const char *name, struct strings 
         unfollowed = unfollowed || has_word("--reset-env -env -genv -envnone -genvnone", *option) ||
                      starts_with(*option, "--export");
     if (unfollowed)
-        user_doubt_paths(scope);
+        user_make_paths_unknown(scope);
 }
 
 static const char *environment_for(const struct scope *scope, const char *tool, struct strings options)

@@ -15,13 +15,13 @@ static const struct release {
     {"3.0", "11", "8", "libcudnn_ops_infer.so.8"},
 };
 
-/* Only convolutions use cuDNN, and so Whisper's models do and those that translate do not. */
+/* Only convolutions use cuDNN. Whisper's models have them, and translation models do not. */
 static void read_cudnn(const struct reading *reading, const struct search *plain, const struct release *release,
                        struct component *component)
 {
     const char *found = search_find(plain, release->cudnn_part);
     const char *in_wheel = found ? NULL : search_find(reading->process->search, release->cudnn_part);
-    /* A PyTorch that has run a convolution has loaded it from there. */
+    /* If PyTorch has run a convolution first, it has already loaded cuDNN from the wheel. */
     const bool may_be_loaded = in_wheel && python_find(reading->python, "torch");
     component->cudnn = (struct cudnn_need){release->cudnn,
                                            .optional = may_be_loaded || !python_find(reading->python, "faster_whisper"),

@@ -36,8 +36,8 @@ void cupy_read(const struct reading *reading, struct component *component)
     component->cuda = version_at(metadata_pair(package_text(component, ".data/_wheel.json"), "cuda"));
     /* From 14 on it finds its libraries with cuda-pathfinder. */
     reading->process->loads_wheels = version_field(component->version, 0) >= 14;
-    /* Up to 11 these link libcudart and libnvrtc. Later versions load NVRTC by name, and only cuBLAS shows the major.
-     */
+    /* Up to CuPy 11 these modules link libcudart and libnvrtc. Later versions load NVRTC by name, so only cuBLAS
+     * shows the CUDA major. */
     if (version_field(component->version, 0) < 13) {
         add_needs_of(reading, "api", "runtime.", component);
         add_needs_of(reading, "libs", "nvrtc.", component);

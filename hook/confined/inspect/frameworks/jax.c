@@ -28,7 +28,7 @@ void jax_read(const struct reading *reading, struct component *component)
     if (!plugins.count && !package_module(path_join(component->path, "cuda"), "") &&
         !package_module(component->path, "cu"))
         component->build = BUILD_CPU;
-    /* Of several, any one may be the one that works. */
+    /* With several plugins we cannot tell which one JAX would use, so none is judged. */
     const char *plugin = plugins.count == 1 ? plugins.items[0] : NULL;
     if (plugin && starts_with(path_name(plugin), "xla_rocm")) {
         component->build = BUILD_ROCM;

@@ -17,7 +17,8 @@ void onnxruntime_read(const struct reading *reading, struct component *component
         binary_add(reading, path_join(component->path, "capi/libonnxruntime_providers_rocm.so"), true, component);
         return;
     }
-    /* Both packages use one folder. Conda's GPU build lists both too, so only this file tells which came last. */
+    /* onnxruntime and onnxruntime-gpu install into one folder. conda's GPU build has the records of both too, so
+     * only build_and_package_info.py tells which was installed last. */
     if (equal(package, "onnxruntime") && python_version_of(reading->site, "onnxruntime-gpu")) {
         component->rivals = split("onnxruntime onnxruntime-gpu", " ");
         return;

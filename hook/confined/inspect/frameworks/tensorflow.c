@@ -17,7 +17,7 @@ void tensorflow_read(const struct reading *reading, struct component *component)
     if (!equal(cuda_build, "True"))
         return;
     component->build = BUILD_CUDA;
-    /* Its RUNPATH has led to the wheels since tensorflow[and-cuda] came. */
+    /* TensorFlow's RUNPATH includes NVIDIA's wheels from 2.14 on, which brought tensorflow[and-cuda]. */
     if (component->version && version_compare(component->version, "2.14") < 0)
         reading->process->loads_wheels = false;
     component->cuda = version_at(metadata_pair(info, "cuda_version"));

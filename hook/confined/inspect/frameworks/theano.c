@@ -32,7 +32,7 @@ void theano_read(const struct reading *reading, struct component *component)
     component_add_note(component, NOTE_THEANO_DEVICE, device ? device : device_from_files(reading->entry));
 }
 
-/* libgpuarray asks for the linker's names, with no version. */
+/* libgpuarray opens these by their unversioned names. */
 void pygpu_read(const struct reading *reading, struct component *component)
 {
     binary_add_need(reading, "libnvrtc.so", component);

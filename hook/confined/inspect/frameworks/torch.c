@@ -7,7 +7,7 @@
 
 #define BUILD_HEADER "include/caffe2/core/macros.h"
 
-/* Some wheels of 1.x split the first into the next two. */
+/* Some wheels of PyTorch 1.x split libtorch_cuda.so into the _cu and _cpp libraries. */
 static const char *const kernel_libraries[] = {"libtorch_cuda.so", "libtorch_cuda_cu.so", "libtorch_cuda_cpp.so",
                                                "libtorch_hip.so"};
 /* What else `import torch` loads. The first is loaded before all others, and brings in CUDA's libraries. */
@@ -30,7 +30,8 @@ static void read_cudnn_floor(const struct reading *reading, struct component *co
         component->cudnn.needed = version_major_minor(built);
 }
 
-/* In the order of torch.utils.cpp_extension. What lies in the usual place is known from the toolchain. */
+/* Finds CUDA_HOME as torch.utils.cpp_extension does. A toolkit in the usual place gets no note, since the toolchain
+ * check covers it. */
 static void read_cuda_home(const struct entry *entry, struct component *component)
 {
     const char *home = or_else(entry_variable(entry, "CUDA_HOME"), entry_variable(entry, "CUDA_PATH"));
@@ -53,7 +54,8 @@ void torch_read(const struct reading *reading, struct component *component)
     if (equal(cuda, "None") && !version_at(metadata_assignment(source, "xpu")))
         component->build = version_at(metadata_assignment(source, "hip")) ? BUILD_ROCM : BUILD_CPU;
     component->build = component->cuda ? BUILD_CUDA : component->build;
-    /* A CPU-only build is loaded only for its extensions' sake, and what it lacks is no matter of a GPU. */
+    /* A CPU-only build is loaded only so that its extensions can bind to it. Its own faults have nothing to do with
+     * a GPU, and are dropped. */
     struct component *owner = component->build >= BUILD_ROCM ? component : &(struct component){0};
     binary_load(reading, format("%s/lib/%s", component->path, other_libraries[0]), owner);
     EACH_IN_ARRAY (name, kernel_libraries)

@@ -38,7 +38,8 @@ static const char *family_key(const char *path)
     return format("%.*s %s", (int)length, owner, family_name(path));
 }
 
-/* The add-on that opens a library is taken to be the one of its family whose path is most like the library's. */
+/* Guesses which add-on opens a library: the one in the same family whose path shares the longest prefix with the
+ * library's. */
 static const char *opener_of(const struct modules *modules, const char *path)
 {
     const char *best = NULL, *family = family_key(path);
@@ -69,7 +70,8 @@ static struct membership membership_of(const struct modules *modules, const char
     return membership;
 }
 
-/* What the add-on has loaded is there for the library, and what keeps the add-on from loading fails the library too. */
+/* Loads the library after the add-on that opens it. The library can use what the add-on has loaded, and fails if the
+ * add-on does. */
 static void add_library(const struct modules *modules, const char *path)
 {
     struct reading reading = modules->reading;
@@ -86,7 +88,7 @@ static void add_library(const struct modules *modules, const char *path)
         PUSH(*components, opener);
     bool has_code = false;
     for (size_t i = first; i < components->count; i++)
-        has_code |= !components->items[i].vendors &&
+        has_code |= !components->items[i].vendor_library &&
                     (component_has_code(&components->items[i]) || components->items[i].loads_kernels);
     for (size_t i = first; i < components->count && !has_code; i++)
         components->items[i].membership.excuse = EXCUSE_NO_KERNELS;

@@ -7,7 +7,7 @@
 struct node_application {
     struct strings files, texts; /* its own files that are imported, and what the sources among them hold */
     struct npm_reach packages;
-    bool followed; /* it is known what it runs */
+    bool followed; /* every source and package that it runs was found */
     bool hosted;   /* it is an installed tool with no script, or a prompt, and so may run anything */
     bool dynamic;  /* its sources import by computed names, or start programs */
 };

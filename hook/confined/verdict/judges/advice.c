@@ -26,7 +26,7 @@ static enum code_form form_of(const struct component *component)
 /* Whether nvcc compiled its kernels, from a source that the user may have. */
 static bool can_rebuild(const struct component *component)
 {
-    return component->build == BUILD_CUDA && component->kernels.fatbins && !component->vendors;
+    return component->build == BUILD_CUDA && component->kernels.fatbins && !component->vendor_library;
 }
 
 static const char *advise_build(const struct judge_context *context, const char *title)

@@ -83,8 +83,8 @@ struct ruling command_judge(struct judge_context *context)
         return judge_absent(context);
     if (component_note(component, NOTE_VARIABLE))
         return judge_variable(context, component_note(component, NOTE_VARIABLE));
-    if (component_note(component, NOTE_SPOILT))
-        return judge_settings(context, component_note(component, NOTE_SPOILT));
+    if (component_note(component, NOTE_NAME_WITH_CR))
+        return judge_settings(context, component_note(component, NOTE_NAME_WITH_CR));
     if (component_note(component, NOTE_SHELL))
         return judge_construct(context, component_note(component, NOTE_SHELL));
     if (!interpreter)

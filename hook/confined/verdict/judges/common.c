@@ -45,7 +45,7 @@ static const char *advise_other_vendor(const struct judge_context *context, cons
 static bool uses_gpu_build(const struct inspection *inspection)
 {
     EACH (other, inspection->components)
-        if (other->build >= BUILD_ROCM && !other->vendors && !other->membership.excuse &&
+        if (other->build >= BUILD_ROCM && !other->vendor_library && !other->membership.excuse &&
             (other->membership.imported ||
              (other->membership.use == USE_SURE && (!other->membership.package || equal(other->kind, "extension")))))
             return true;

@@ -65,11 +65,11 @@ static struct sm_targets good_targets(struct components all, const char *const *
     struct strings names = {0};
     bool own = false;
     EACH (component, all)
-        own = own || (!component->vendors && kernels_complete(&component->kernels));
+        own = own || (!component->vendor_library && kernels_complete(&component->kernels));
     EACH (component, all) {
         EACH (built, component->kernels.targets) {
             const struct sm_target target = kernels_target(built);
-            if (!kernels_complete(&component->kernels) || (own && component->vendors) ||
+            if (!kernels_complete(&component->kernels) || (own && component->vendor_library) ||
                 strings_contain(names, sm_target_name(target)) || !admits_only_good(target, floors))
                 continue;
             PUSH(names, sm_target_name(target));

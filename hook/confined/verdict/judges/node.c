@@ -4,8 +4,8 @@
 static bool has_other_user(const struct judge_context *context)
 {
     EACH (other, context->situation->inspection->components)
-        if (other->build >= BUILD_ROCM && component_has_code(other) && !other->vendors && !other->membership.excuse &&
-            other->membership.use != USE_UNSEEN)
+        if (other->build >= BUILD_ROCM && component_has_code(other) && !other->vendor_library &&
+            !other->membership.excuse && other->membership.use != USE_UNSEEN)
             return true;
     return false;
 }

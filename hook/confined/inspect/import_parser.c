@@ -1,0 +1,162 @@
+#include "confined/inspect/import_parser.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "confined/inspect/command/scope.h"
+#include "confined/inspect/map.h"
+
+#define SPACES " \t"
+
+enum {
+    MOST_IMPORTS = 16384,
+    MOST_NAMES = 1024,
+    MOST_NAME = 256
+};
+
+size_t dotted_length(const char *text)
+{
+    size_t length = scope_name_length(text);
+    while (length && text[length] == '.' && scope_name_length(text + length + 1))
+        length += 1 + scope_name_length(text + length + 1);
+    return length;
+}
+
+void imports_add(struct import import, struct imports *imports)
+{
+    bool is_new;
+    if (!*import.module || strlen(import.module) > MOST_NAME)
+        return;
+    if (imports->all.count == MOST_IMPORTS || imports->possible.count == MOST_NAMES) {
+        imports->cut_short = true;
+        return;
+    }
+    if (imports->only_sure) {
+        PUSH(imports->all, import);
+        return;
+    }
+    map_slot(&imports->seen,
+             format("%d%d%d%d %s %s", import.sure, import.guarded, import.plain, import.in_main, import.module,
+                    or_else(import.folder, "")),
+             &is_new);
+    if (!is_new)
+        return;
+    PUSH(imports->all, import);
+    const char *name = copy_part(import.module, scope_name_length(import.module));
+    if (!import.folder)
+        strings_add_once(&imports->possible, name);
+    if (!import.folder && import.sure)
+        strings_add_once(&imports->sure, name);
+}
+
+/* Adds each of "a.b as c, d". They are modules within `import.module`, if that is not empty. */
+static void add_list(const char *list, struct import import, struct imports *imports)
+{
+    const char *outer = import.module;
+    list += strspn(list, SPACES);
+    const bool bracketed = *list == '(';
+    for (list += bracketed; list && !imports->cut_short;) {
+        list += strspn(list, bracketed ? BLANKS : SPACES);
+        const char *name = copy_part(list, dotted_length(list));
+        import.module = *outer && *name ? format("%s.%s", outer, name) : name;
+        imports_add(import, imports);
+        list = *name ? after(list + strcspn(list, ",;#)\n"), ",") : NULL;
+    }
+}
+
+static void parse_statement(const char *text, struct import import, struct imports *imports)
+{
+    const char *from = after(text, "from "), *list = after(text, "import ");
+    if (imports->only_sure && !import.sure)
+        return;
+    import.module = "";
+    if (from) {
+        from += strspn(from, SPACES);
+        const size_t dots = strspn(from, "."), length = dotted_length(from + dots);
+        for (size_t level = 0; level < dots && level < MOST_NAME; level++)
+            import.folder = path_parent(or_else(import.folder, import.source));
+        import.module = copy_part(from + dots, length);
+        list = after(from + dots + length + strspn(from + dots + length, SPACES), "import");
+    }
+    if (!list)
+        return;
+    imports_add(import, imports);
+    import.member = from != NULL;
+    add_list(list, import, imports);
+}
+
+/* To the end of the statement, past any strings and a comment. */
+static const char *statement_end(const char *text)
+{
+    while (*(text += strcspn(text, ";\n#\"'")) && *text != ';' && *text != '\n') {
+        if (*text == '#') {
+            text = strchrnul(text, '\n');
+            continue;
+        }
+        const char triple[] = {*text, *text, *text, '\0'}, stops[] = {*text, '\\', '\n', '\0'};
+        const size_t quotes = starts_with(text, triple) ? 3 : 1;
+        for (text += quotes; *(text += strcspn(text, stops)) && (quotes == 3 || *text != '\n');) {
+            const bool ends = strncmp(text, triple, quotes) == 0;
+            text += ends ? quotes : 1U + (*text == '\\' && text[1]);
+            if (ends)
+                break;
+        }
+    }
+    return text;
+}
+
+/* Whether the block that a statement opens runs whenever the code around it does, or is called. */
+static bool is_unconditional(const char *statement)
+{
+    const char *word = copy_part(statement, scope_name_length(statement));
+    return starts_with(statement, "if __name__") || !has_word("if elif else for while try except match case", word);
+}
+
+/* Keeps the indent of the outermost block of some kind that a line is within, or SIZE_MAX. */
+static void track_block(size_t *block, size_t indent, bool opens)
+{
+    if (indent <= *block)
+        *block = opens ? indent : SIZE_MAX;
+}
+
+void imports_parse(const char *text, const char *source, bool sure, struct imports *imports)
+{
+    bool indented = false;
+    size_t indent = 0, guard = SIZE_MAX, condition = SIZE_MAX, main = SIZE_MAX;
+    for (const char *at = or_else(after(text, "\xef\xbb\xbf"), text), *before = "\n"; *at;) {
+        const bool new_line = *before == '\n';
+        if (new_line) {
+            indent = strspn(at, SPACES);
+            indented = indent > 0;
+        }
+        at += strspn(at, SPACES);
+        if (new_line && !strchr("#)\r\n", *at)) {
+            track_block(&guard, indent, starts_with(at, "try:") || starts_with(at, "with contextlib.suppress("));
+            track_block(&main, indent, !indent && (starts_with(at, "def main(") || starts_with(at, "if __name__")));
+            if (!imports->only_sure)
+                track_block(&condition, indent, !is_unconditional(at));
+        }
+        if (starts_with(at, "return"))
+            main = SIZE_MAX;
+        const bool guarded = guard != SIZE_MAX;
+        before = statement_end(at);
+        /* "try: import a" and "if b: import c" */
+        const char *colon = memchr(at, ':', (size_t)(before - at));
+        const char *inner = colon ? colon + 1 + strspn(colon + 1, SPACES) : NULL;
+        const bool plain = sure && indented && !guarded && condition == SIZE_MAX;
+        parse_statement(at,
+                        (struct import){.source = source,
+                                        .sure = sure && !indented && !guarded,
+                                        .guarded = guarded,
+                                        .plain = plain,
+                                        .in_main = plain && main != SIZE_MAX},
+                        imports);
+        if (starts_with(at, "try") || starts_with(at, "if ") || starts_with(at, "else") || starts_with(at, "except")) {
+            indented = true;
+            parse_statement(or_else(inner, ""), (struct import){.source = source, .guarded = guarded}, imports);
+        }
+        at = before + (*before != '\0');
+    }
+    PUSH(imports->texts, text);
+}

@@ -66,7 +66,7 @@ static const struct sign {
 };
 
 /* One program of the command, and what is known of it. */
-struct candidate {
+struct program_context {
     const struct reading *reading;
     const struct entry *entry;
     const struct environment *environment; /* NULL unless it is a Python */
@@ -104,10 +104,10 @@ static bool has_other_gpu_code(const struct inspection *inspection)
 }
 
 /* ggml's Vulkan back end is a plug-in, which the program does not link. */
-static const char *match_library(const char *soname, const struct candidate *candidate)
+static const char *match_library(const char *soname, const struct program_context *context)
 {
-    const struct reading *reading = candidate->reading;
-    const struct entry *entry = candidate->entry;
+    const struct reading *reading = context->reading;
+    const struct entry *entry = context->entry;
     if (!entry->program || entry->python || has_other_gpu_code(reading->inspection))
         return NULL;
     const struct binary *binary = binary_at(reading->process->binaries, entry->program);
@@ -116,9 +116,9 @@ static const char *match_library(const char *soname, const struct candidate *can
 }
 
 /* The sign in words, or NULL when the program does not show it. */
-static const char *match(const struct sign *sign, const struct candidate *candidate)
+static const char *match(const struct sign *sign, const struct program_context *context)
 {
-    const struct entry *entry = candidate->entry;
+    const struct entry *entry = context->entry;
     const char *name = path_name(or_else(entry->program, ""));
     switch (sign->place) {
     case IN_PROGRAM:
@@ -128,14 +128,14 @@ static const char *match(const struct sign *sign, const struct candidate *candid
     case IN_VARIABLE:
         return match_variable(sign->pattern, entry);
     case IN_IMPORT:
-        return candidate->environment && strings_contain(candidate->environment->imports.sure, sign->pattern) &&
-                       !strings_contain(candidate->environment->imports.own, sign->pattern)
+        return context->environment && strings_contain(context->environment->imports.sure, sign->pattern) &&
+                       !strings_contain(context->environment->imports.own, sign->pattern)
                    ? format("the module %s", sign->pattern)
                    : NULL;
     case IN_LIBRARY:
         break;
     }
-    return match_library(sign->pattern, candidate);
+    return match_library(sign->pattern, context);
 }
 
 static void add_drivers_in(const char *folder, const char *suffix, struct strings *drivers)
@@ -163,9 +163,9 @@ static struct strings va_folders(const struct entry *entry)
     return folders;
 }
 
-static struct strings own_drivers(enum graphics_api api, const struct candidate *candidate)
+static struct strings own_drivers(enum graphics_api api, const struct program_context *context)
 {
-    struct image image = *candidate->reading->process->search->image;
+    struct image image = *context->reading->process->search->image;
     struct strings drivers = {0};
     if (api == API_VULKAN) {
         image.icds.count = image.nvidia_icds.count = 0;
@@ -177,7 +177,7 @@ static struct strings own_drivers(enum graphics_api api, const struct candidate 
         add_drivers_in(path_join(image.library_dir, "dri"), "_dri.so", &drivers);
         add_drivers_in(format("/usr/lib/%s/dri", image_processor->triplet), "_dri.so", &drivers);
     } else {
-        const struct strings folders = va_folders(candidate->entry);
+        const struct strings folders = va_folders(context->entry);
         for (size_t i = 0; i < folders.count && i < MOST_DRIVERS; i++)
             add_drivers_in(folders.items[i], VA_SUFFIX, &drivers);
     }
@@ -185,11 +185,11 @@ static struct strings own_drivers(enum graphics_api api, const struct candidate 
 }
 
 /* Conda's programs, and many that are unpacked into /opt, have the library beside them. */
-static bool lacks_library(const char *soname, const struct candidate *candidate)
+static bool lacks_library(const char *soname, const struct program_context *context)
 {
-    const struct entry *entry = candidate->entry;
-    const struct python *python = candidate->environment ? &candidate->environment->python : NULL;
-    const struct search search = search_usual(candidate->reading->process->search->image, entry, python);
+    const struct entry *entry = context->entry;
+    const struct python *python = context->environment ? &context->environment->python : NULL;
+    const struct search search = search_usual(context->reading->process->search->image, entry, python);
     const char *own = path_parent(or_else(path_real(entry->program), "/"));
     return !search.unsettled && !search.image->has_store && !search_find(&search, soname) &&
            !is_regular_file(path_join(own, soname)) && !is_regular_file(format("%s/../lib/%s", own, soname));
@@ -217,21 +217,21 @@ static bool wants_software(enum graphics_api api, const struct entry *entry)
 }
 
 /* The first sign of each API is enough. */
-static void look_at(const struct candidate *candidate)
+static void look_at(const struct program_context *context)
 {
-    struct graphics_uses *uses = &candidate->reading->inspection->graphics;
+    struct graphics_uses *uses = &context->reading->inspection->graphics;
     EACH_IN_ARRAY (sign, signs) {
-        const char *words = is_known_use(*uses, sign->api) ? NULL : match(sign, candidate);
-        if (!words || wants_software(sign->api, candidate->entry))
+        const char *words = is_known_use(*uses, sign->api) ? NULL : match(sign, context);
+        if (!words || wants_software(sign->api, context->entry))
             continue;
         /* A missing library is reported only for the program or the Python that opens it, and not for each tool that
          * inherits the variable. */
-        const bool opens = sign->opens && (sign->place == IN_PROGRAM || candidate->environment);
+        const bool opens = sign->opens && (sign->place == IN_PROGRAM || context->environment);
         PUSH(*uses, {.api = sign->api,
                      .sign = words,
-                     .lacks = opens && lacks_library(sign->opens, candidate) ? sign->opens : NULL,
-                     .drivers = own_drivers(sign->api, candidate),
-                     .va_driver = va_driver_of(candidate->entry)});
+                     .lacks = opens && lacks_library(sign->opens, context) ? sign->opens : NULL,
+                     .drivers = own_drivers(sign->api, context),
+                     .va_driver = va_driver_of(context->entry)});
     }
 }
 
@@ -248,11 +248,11 @@ void graphics_inspect(const struct reading *reading, const struct command *comma
     struct graphics_uses *uses = &reading->inspection->graphics;
     for (size_t i = command->programs.count; i-- > 0;) {
         const struct entry *entry = &command->programs.items[i];
-        look_at(&(struct candidate){reading, entry, environment_of(trail, entry)});
+        look_at(&(struct program_context){reading, entry, environment_of(trail, entry)});
     }
     /* A shell that waits hands its variables to whatever a person starts. */
     if (!command->programs.count && command->idle)
-        look_at(&(struct candidate){reading, &(struct entry){.options = command->main.options}});
+        look_at(&(struct program_context){reading, &(struct entry){.options = command->main.options}});
     const char *va_driver = va_driver_of(&command->main);
     if (va_driver && !is_known_use(*uses, API_VAAPI))
         PUSH(*uses, {.api = API_VAAPI,

@@ -42,6 +42,16 @@ def cupy(sm):
     return "cubin", sm, 0
 
 
+def thinc(sm):
+    """Thinc's own kernels, which CuPy compiles."""
+    from cupy.cuda.compiler import _NVRTCProgram
+    from thinc.backends._custom_kernels import KERNELS_LIST, KERNELS_SRC
+
+    program = _NVRTCProgram(KERNELS_SRC, name_expressions=KERNELS_LIST[:1], method="cubin")
+    assert program.compile((f"-arch=sm_{sm}", "--std=c++11"))[0].startswith(b"\x7fELF")
+    return "cubin", sm, 0
+
+
 def openmm(sm):
     """OpenMM needs a GPU before it compiles, so this makes the calls of its CudaContext::createModule."""
     nvrtc = ctypes.CDLL("libnvrtc.so.12")

@@ -1,0 +1,4 @@
+# NumPyro on JAX with its CUDA 12 plugin.
+download() {
+    conda_install "$1" /opt/conda numpyro=0.21.0 jaxlib=0.10.2=cuda129_py312h3bf43a3_201 cuda-version=12.9
+}

@@ -469,6 +469,82 @@ judge() {
     score onnxruntime_node_without_scripts broken
 }
 
+@test "the verdict is true of an application: geometric" {
+    score geometric healthy
+}
+
+@test "the verdict is true of an application: geometric as user" {
+    score geometric_as_user broken
+}
+
+@test "the verdict is true of an application: keras" {
+    score keras healthy
+}
+
+@test "the verdict is true of an application: keras without backend" {
+    score keras_without_backend broken
+}
+
+@test "the verdict is true of an application: monai" {
+    score monai healthy
+}
+
+@test "the verdict is true of an application: monai without own package" {
+    score monai_without_own_package broken
+}
+
+@test "the verdict is true of an application: whisper" {
+    score whisper healthy
+}
+
+@test "the verdict is true of an application: ultralytics" {
+    score ultralytics healthy
+}
+
+@test "the verdict is true of an application: ultralytics without x11" {
+    score ultralytics_without_x11 broken
+}
+
+@test "the verdict is true of an application: spacy" {
+    score spacy healthy
+}
+
+@test "the verdict is true of an application: spacy without cupy" {
+    score spacy_without_cupy broken
+}
+
+@test "the verdict is true of an application: spacy without click" {
+    score spacy_without_click broken
+}
+
+@test "the verdict is true of an application: numpyro" {
+    score numpyro healthy
+}
+
+@test "the verdict is true of an application: numpyro for cpu" {
+    score numpyro_for_cpu broken
+}
+
+@test "the verdict is true of an application: libtorch" {
+    score libtorch healthy
+}
+
+@test "the verdict is true of an application: libtorch with path in bashrc" {
+    score libtorch_with_path_in_bashrc broken
+}
+
+@test "the verdict is true of an application: ufo" {
+    score ufo healthy
+}
+
+@test "the verdict is true of an application: langchain" {
+    score langchain healthy
+}
+
+@test "the verdict is true of an application: langchain on plain node" {
+    score langchain_on_plain_node broken
+}
+
 @test "no application gets a wrong \"runs\" or a false alarm" {
     print_scores
 }

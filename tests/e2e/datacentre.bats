@@ -218,7 +218,7 @@ unload_uvm() {
     run -0 start
     assert_line --partial "warning: the image needs memory>=8G, which could not be checked: there is no figure for the memory of GPU 0"
     ask NVIDIA_VISIBLE_DEVICES=0,1 'GPU_HOOK_REQUIRE=memory>=80G'
-    assert_refused require-memory "40960 MiB on GPU 1"
+    assert_refused require-memory "40960 MiB of memory on GPU 1"
     ask NVIDIA_VISIBLE_DEVICES=all 'GPU_HOOK_REQUIRE=memory>=16G'
     assert_refused require-memory "9856 MiB"
 

@@ -93,6 +93,8 @@ assert_libcuda() {
     host_orin
     ask "NVIDIA_VISIBLE_DEVICES=$ORIN_UUID" NVIDIA_MIG_MONITOR_DEVICES=all 'GPU_HOOK_REQUIRE=sm=87,cuda=12.2,memory>=512M'
     assert_opens nvidia0 dri/renderD198 nvhost-gpu
+    ask NVIDIA_VISIBLE_DEVICES=tegra
+    assert_opens nvidia0 dri/renderD198 nvhost-gpu
     ask "NVIDIA_VISIBLE_DEVICES=$(gpu_uuid 0)"
     assert_refused unknown-device "0 ($ORIN_UUID)"
     nvml_fault error

@@ -128,8 +128,11 @@ static bool mark_word(const struct selection *selection, const struct word_list 
                       bool of_visible, enum mark *marks)
 {
     const struct request *request = selection->request;
-    const struct device *owner =
-        selection->host->platform == PLATFORM_TEGRA ? jetson_node_owner(selection->host, word) : NULL;
+    const bool jetson = selection->host->platform == PLATFORM_TEGRA;
+    const struct device *owner = jetson ? jetson_node_owner(selection->host, word) : NULL;
+    /* NVIDIA's device plugin calls a Jetson's own GPU "tegra". */
+    if (jetson && equal_nocase(word, "tegra"))
+        owner = selection->host->devices.items;
     struct device_name name = name_parse(owner ? format("%u", owner->index) : word);
     if (of_visible && name.first == name.last)
         name.first = name.last = devices_nvidia_gpus(selection->devices).items[name.first].index;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/file.h"
+
 /* An alias can make a document hold itself, or stand for a vast one. */
 enum {
     MOST_DEPTH = 32,
@@ -55,6 +57,12 @@ json_t *yaml_to_json(struct bytes text, const char *origin, struct error *error)
     if (count >= MOST_NODES)
         error_set(error, false, "%s: more than %d levels or %d values", origin, MOST_DEPTH, MOST_NODES);
     return count < MOST_NODES ? value : NULL;
+}
+
+json_t *yaml_read(const char *path, struct error *error)
+{
+    struct bytes text;
+    return file_read(path, 16 * MIB, &text, error) ? yaml_to_json(text, path, error) : NULL;
 }
 
 /* Keys and paths lose their quotes. Other strings keep them, since they might read as numbers. */

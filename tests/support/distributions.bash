@@ -22,11 +22,13 @@ rancher_install() {
 }
 
 # k3s, pkg/agent/containerd/{config,config_linux,runtimes}.go: the admin's template, if there is one, around the base.
+# DEFAULT stands for a default-runtime that is no plain line of a config file.
 rancher_start() {
     local cri='plugins."io.containerd.grpc.v1.cri".containerd' file=config.toml base found default template
     ((RANCHER_VERSION == 2)) || cri="plugins.'io.containerd.cri.v1.runtime'.containerd" file=config-v3.toml
     found=$(PATH=/usr/local/nvidia/toolkit:$PATH type -P nvidia-container-runtime) || true
     default=$(cat /etc/rancher/"$RANCHER_NAME"/config.yaml{,.d/*.yaml} 2>/dev/null | sed -n 's/^default-runtime: //p' | tail -n 1)
+    default=${DEFAULT:-$default}
     [[ ! $default || ($default == nvidia && $found) ]] || fail "default runtime $default was not found"
     base=$(
         echo "version = $RANCHER_VERSION"
@@ -40,6 +42,16 @@ rancher_start() {
     template=$(cat "$RANCHER/$file.tmpl" 2>/dev/null || echo '{{ template "base" . }}')
     template=${template//'{{ .SystemdCgroup }}'/true}
     install -D -m 600 /dev/stdin "$RANCHER/config.toml" <<<"${template//'{{ template "base" . }}'/"$base"}"
+}
+
+# rancher_service ARGUMENT...: the unit as k3s's install.sh writes it.
+rancher_service() {
+    {
+        printf '%s\n' '[Service]' 'EnvironmentFile=-/etc/default/%N' 'ExecStartPre=-/sbin/modprobe overlay' \
+            "ExecStart=/usr/local/bin/$RANCHER_NAME \\" "    server \\"
+        printf "\t'%s' \\\\\n" "$@"
+        printf '\n%s\n' 'Restart=always'
+    } | install -D -m 644 /dev/stdin "/etc/systemd/system/$RANCHER_NAME.service"
 }
 
 # k0s_install VERSION: 2 up to k0s 1.35, and 3 from 1.36.

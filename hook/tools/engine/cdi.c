@@ -1,13 +1,11 @@
 #include "tools/engine/cdi.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #include "base/file.h"
 #include "root/grant/grant.h"
 #include "root/host/nodes.h"
 #include "root/request/hook_entries.h"
 #include "root/route/spec.h"
+#include "tools/yaml_text.h"
 
 /* The first version that allows a name to start with a digit. Podman 4.3 and containerd 1.7 read it. */
 #define CDI_VERSION "0.5.0"
@@ -107,19 +105,6 @@ const char *cdi_amd_spec(const struct host *host)
     return format("%s\n", json_format(spec, JSON_INDENT(2)));
 }
 
-/* Specs are JSON or YAML, and in both the kind follows its key with only punctuation between. */
-static bool has_kind(const char *text, const char *kind)
-{
-    static const char punctuation[] = "\"': \t";
-    for (const char *at = text; at && (at = strstr(at, "kind")); at++) {
-        const char *value = at + strlen("kind");
-        const char *rest = after(value + strspn(value, punctuation), kind);
-        if (rest && !isalnum((unsigned char)*rest) && *rest != '-')
-            return true;
-    }
-    return false;
-}
-
 static struct strings other_specs(const char *kind, const char *ours)
 {
     static const char *const patterns[] = {"/etc/cdi/*.json", "/etc/cdi/*.yaml", "/var/run/cdi/*.json",
@@ -128,7 +113,7 @@ static struct strings other_specs(const char *kind, const char *ours)
     EACH_IN_ARRAY (pattern, patterns) {
         const struct strings paths = paths_matching(*pattern);
         EACH (path, paths)
-            if (!equal(*path, ours) && has_kind(file_text(*path, 16 * MIB), kind))
+            if (!equal(*path, ours) && equal(json_string_at(yaml_read(*path, &(struct error){0}), "kind"), kind))
                 PUSH(specs, *path);
     }
     return specs;

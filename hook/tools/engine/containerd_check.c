@@ -202,13 +202,14 @@ struct strings containerd_dependents(const struct wiring *wiring)
     return names;
 }
 
-/* Docker and each distribution start one of their own. k3s hides the arguments of its. */
+/* Docker and each distribution start one of their own. k3s hides the arguments of its own, whose program is named
+ * k3s in any data-dir. */
 bool containerd_is_its_daemon(const struct wiring *wiring, const struct daemon *daemon)
 {
     static const char *const others[] = {"/docker/", "/k3s/", "/rke2/", "/k0s/", "/microk8s/"};
     const char *config = last_of(daemon_option(daemon, "--config -c"));
     const char *signs =
-        format("%s %s", or_else(config, ""), or_else(path_real(format("/proc/%d/exe", daemon->pid)), ""));
+        format("%s %s/", or_else(config, ""), or_else(path_real(format("/proc/%d/exe", daemon->pid)), ""));
     if (wiring->engine->locate)
         return equal(config, containerd_find(wiring).generated) || strstr(signs, format("/%s/", wiring->engine->name));
     EACH_IN_ARRAY (other, others)

@@ -7,6 +7,7 @@
 #include "tools/engine/containerd.h"
 #include "tools/engine/containerd_check.h"
 #include "tools/engine/rancher.h"
+#include "tools/yaml_text.h"
 
 #define ON_CONTAINERD                                                                                                  \
     .program = "containerd", .has_runtimes = true, .kubernetes = true, .dump_shows_all = true, .ask = containerd_ask,  \
@@ -151,7 +152,7 @@ static bool microk8s_wire(struct wiring *wiring, struct error *error)
 {
     if (!microk8s_installed())
         return fail(error, "there is no " MICROK8S_TEMPLATE ": MicroK8s is not installed");
-    if (equal(line_value(file_text(in_snap("/meta/snap.yaml"), MIB), "confinement", ':'), "strict"))
+    if (equal(json_string_at(yaml_read(in_snap("/meta/snap.yaml"), &(struct error){0}), "confinement"), "strict"))
         return fail(
             error, "this MicroK8s is strictly confined, and cannot run the host's programs: install it with --classic");
     return containerd_wire(wiring, error);

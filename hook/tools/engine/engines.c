@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "model/nri_names.h"
+#include "tools/engine/rancher.h"
 #include "tools/engine/shared.h"
 
 #define RANCHER_FOLDER "/agent/etc/containerd/"
@@ -163,6 +164,8 @@ bool wiring_plan(struct wiring *wiring, struct error *error)
     const struct engine *engine = wiring->engine;
     if (wiring->purpose == WIRING_UNDO) {
         if (wiring->recorded && engine->unwire && !engine->unwire(wiring, error))
+            return false;
+        if (!wiring->others.count && !rancher_outlasts_links(wiring, error))
             return false;
     } else {
         wiring->nri_folder = NULL;

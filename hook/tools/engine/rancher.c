@@ -6,6 +6,7 @@
 #include "tools/engine/containerd.h"
 #include "tools/engine/containerd_check.h"
 #include "tools/engine/nvidia_names.h"
+#include "tools/engine/rancher_options.h"
 
 #define GENERATED "agent/etc/containerd/config.toml"
 #define OUR_OPTIONS "zz-gpu-hook.yaml"
@@ -13,52 +14,45 @@
 #define OPERATOR_RUNTIME "/usr/local/nvidia/toolkit/" NVIDIA_RUNTIME
 #define BASE_TEMPLATE "{{ template \"base\" . }}\n"
 
-static const char *options_folder(const char *name)
+/* A file that cannot be read is left out here, and reported by a set-up. */
+static struct rancher_options options_of(const char *name)
 {
-    return format("/etc/rancher/%s/config.yaml.d", name);
+    struct rancher_options options;
+    rancher_options_read(name, &options, &(struct error){0});
+    return options;
 }
 
-/* A top-level value of config.yaml and its drop-ins, but for ours. `origin` may be NULL. */
-static const char *option(const char *name, const char *key, const char **origin)
+static const char *data_folder(const char *name, const struct rancher_options *options)
 {
-    struct strings paths = split(format("/etc/rancher/%s/config.yaml", name), " ");
-    const struct strings drop_ins = paths_matching(path_join(options_folder(name), "*.y*ml"));
-    EACH (path, drop_ins)
-        if (!equal(path_name(*path), OUR_OPTIONS))
-            PUSH(paths, *path);
-    const char *value = NULL;
-    EACH (path, paths) {
-        const char *written = line_value(file_text(*path, MIB), key, ':');
-        const struct strings words = split(written ? copy_part(written, strcspn(written, "#")) : "", "\"'");
-        value = words.count ? words.items[0] : value;
-        if (words.count && origin)
-            *origin = *path;
-    }
-    return value;
+    return or_else(rancher_option(options, "data-dir d", NULL).value, format("/var/lib/rancher/%s", name));
 }
 
-static const char *data_folder(const char *name)
+static bool has_program(const char *name, const struct rancher_options *options)
 {
-    return or_else(option(name, "data-dir", NULL), format("/var/lib/rancher/%s", name));
+    return options->has_service || program_find(name) || programs_in("/opt/bin:/opt/rke2/bin", name).count;
 }
 
 /* One that has run and made no settings uses another engine, or is only a control plane. */
 bool rancher_installed(const char *name)
 {
-    const char *data = data_folder(name);
-    if (option(name, "container-runtime-endpoint", NULL) || equal(option(name, "docker", NULL), "true"))
+    const struct rancher_options options = options_of(name);
+    const char *data = data_folder(name, &options);
+    bool docker = false;
+    parse_switch(or_else(rancher_option(&options, "docker", NULL).value, ""), &docker);
+    if (docker || rancher_option(&options, "container-runtime-endpoint", NULL).value)
         return false;
     return is_regular_file(path_join(data, GENERATED)) ||
-           ((program_find(name) || programs_in("/opt/bin:/opt/rke2/bin", name).count) &&
-            !is_directory(path_join(data, "agent/etc")));
+           (has_program(name, &options) && !is_directory(path_join(data, "agent/etc")));
 }
 
 void rancher_locate(const struct wiring *wiring, struct containerd_place *place)
 {
     const char *name = wiring->engine->name;
-    const char *settings = or_else(wiring->options.file, path_join(data_folder(name), GENERATED));
-    const char *data =
-        ends_with(settings, GENERATED) ? copy_part(settings, strlen(settings) - strlen(GENERATED)) : data_folder(name);
+    const struct rancher_options options = options_of(name);
+    const char *data = data_folder(name, &options);
+    const char *settings = or_else(wiring->options.file, path_join(data, GENERATED));
+    if (ends_with(settings, GENERATED))
+        data = copy_part(settings, strlen(settings) - strlen(GENERATED));
     *place = (struct containerd_place){
         settings, path_join(data, equal(name, "k3s") ? "data/current/bin/containerd" : "bin/containerd"),
         "/run/k3s/containerd", settings};
@@ -99,8 +93,28 @@ static bool extend_template(struct wiring *wiring, const struct containerd_place
     return true;
 }
 
+/* A flag outranks our drop-in, and so does a drop-in whose name sorts after it. */
+static bool make_found_handler_default(struct wiring *wiring, const struct rancher_options *options,
+                                       struct error *error)
+{
+    const char *name = wiring->engine->name, *path = path_join(options->drop_ins, OUR_OPTIONS);
+    const struct rancher_option theirs = rancher_option(options, "default-runtime", path);
+    if (theirs.value && !equal(theirs.value, NVIDIA_RUNTIME_NAME) &&
+        (theirs.is_flag || strcmp(theirs.origin, path) > 0))
+        findings_add(&wiring->findings,
+                     (struct finding){"engine-overridden", SEVERITY_REFUSAL,
+                                      format("%s's default runtime stays %s", name, theirs.value),
+                                      "default-runtime: " NVIDIA_RUNTIME_NAME,
+                                      format("%s in %s", theirs.value, theirs.origin),
+                                      format("take default-runtime out of %s, then run setup again", theirs.origin)});
+    return changes_own_file(
+        &wiring->changes, path,
+        format("# Written by `gpu-hook setup %s`.\ndefault-runtime: " NVIDIA_RUNTIME_NAME "\n", name),
+        NVIDIA_RUNTIME_NAME " as the default handler", error);
+}
+
 /* It takes only a handler that it found itself for the default, so that is "nvidia", through our link. */
-static bool use_found_handler(struct wiring *wiring, struct error *error)
+static bool use_found_handler(struct wiring *wiring, const struct rancher_options *options, struct error *error)
 {
     const char *name = wiring->engine->name, *link;
     if (!nvidia_name_link(wiring, NVIDIA_RUNTIME, &link, error))
@@ -122,11 +136,7 @@ static bool use_found_handler(struct wiring *wiring, struct error *error)
     else
         PUSH(wiring->effects,
              format("%s makes the handler nvidia from our link. That one passes on no gpu-hook.* annotation.", name));
-    return rival || !wiring->options.make_default ||
-           changes_own_file(
-               &wiring->changes, path_join(options_folder(name), OUR_OPTIONS),
-               format("# Written by `gpu-hook setup %s`.\ndefault-runtime: " NVIDIA_RUNTIME_NAME "\n", name),
-               NVIDIA_RUNTIME_NAME " as the default handler", error);
+    return rival || !wiring->options.make_default || make_found_handler_default(wiring, options, error);
 }
 
 static bool has_template_on_record(const struct wiring *wiring)
@@ -142,6 +152,9 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
     const struct containerd_place place = containerd_locate(wiring);
     const char *name = wiring->engine->name;
     const bool has_run = is_regular_file(place.settings);
+    struct rancher_options options;
+    if (!rancher_options_read(name, &options, error))
+        return false;
     if (!has_run && (wiring->options.file || !rancher_installed(name)))
         return fail(error,
                     "there is no %s: %s is not installed, runs no containerd here, or has another data-dir, "
@@ -160,16 +173,58 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
             (struct finding){"engine-not-started", SEVERITY_WARNING,
                              format("%s had not started when it was set up, so it gets only the handler nvidia", name),
                              place.settings, "no such file at that time",
-                             "for the handler gpu-hook as well, run setup again once it has started"});
-    return (early || extend_template(wiring, &place, error)) && use_found_handler(wiring, error);
+                             "for the handler gpu-hook as well, run setup again once it has started; if it has, name "
+                             "the config.toml in its data-dir with --file"});
+    return (early || extend_template(wiring, &place, error)) && use_found_handler(wiring, &options, error);
 }
 
-/* It does not start when it cannot find its default runtime. */
+/* The default handler of its last start, if that runs gpu-hook. It shows what a template did, or a flag that we cannot
+ * see. */
+static const char *our_generated_default(const char *path)
+{
+    struct containerd_settings generated;
+    if (!containerd_parse(file_text(path, MIB), &generated, &(struct error){0}))
+        return NULL;
+    const char *name = toml_word(&generated.cri, CRI_DEFAULT);
+    return name && (equal(name, RUNTIME_NAME) || is_our_program(containerd_handler_program(&generated.cri, name)))
+               ? name
+               : NULL;
+}
+
+/* It does not start when it cannot find its default runtime. `wiring` may be another engine's. */
+static bool keeps_its_default(const struct wiring *wiring, const char *name, const char *generated, struct error *error)
+{
+    const struct rancher_options options = options_of(name);
+    const char *ours = path_join(options.drop_ins, OUR_OPTIONS);
+    const struct rancher_option chosen = rancher_option(&options, "default-runtime", ours);
+    const bool nvidia_stays = is_regular_file(OPERATOR_RUNTIME) || nvidia_name_rival(&wiring->shared, NVIDIA_RUNTIME);
+    if (equal(chosen.value, NVIDIA_RUNTIME_NAME) && !nvidia_stays)
+        return fail_lost_default(chosen.origin, chosen.value, error);
+    const char *in_use = our_generated_default(generated);
+    if (!in_use || (equal(in_use, NVIDIA_RUNTIME_NAME) && (nvidia_stays || changes_find(&wiring->changes, ours))))
+        return true;
+    return fail(error,
+                "%s last started with \"%s\" as its default runtime, as %s shows, and would not start without it; take "
+                "that out of its flags, config.yaml or template, and restart it first",
+                name, in_use, generated);
+}
+
 bool rancher_unwire(struct wiring *wiring, struct error *error)
 {
-    const char *origin = NULL, *in_use = option(wiring->engine->name, "default-runtime", &origin);
-    if (equal(in_use, NVIDIA_RUNTIME_NAME) && !is_regular_file(OPERATOR_RUNTIME) &&
-        !nvidia_name_rival(&wiring->shared, NVIDIA_RUNTIME))
-        return fail_lost_default(origin, in_use, error);
-    return containerd_unwire(wiring, error);
+    return keeps_its_default(wiring, wiring->engine->name, containerd_find(wiring).generated, error) &&
+           containerd_unwire(wiring, error);
+}
+
+bool rancher_outlasts_links(const struct wiring *wiring, struct error *error)
+{
+    static const char *const names[] = {"k3s", "rke2"};
+    if (!nvidia_runtime_goes(wiring, NVIDIA_RUNTIME))
+        return true;
+    EACH_IN_ARRAY (name, names) {
+        const struct rancher_options options = options_of(*name);
+        if (!equal(*name, wiring->engine->name) && has_program(*name, &options) &&
+            !keeps_its_default(wiring, *name, path_join(data_folder(*name, &options), GENERATED), error))
+            return false;
+    }
+    return true;
 }

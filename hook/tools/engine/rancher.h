@@ -10,3 +10,5 @@ bool rancher_installed(const char *name);
 void rancher_locate(const struct wiring *wiring, struct containerd_place *place);
 bool rancher_wire(struct wiring *wiring, struct error *error);
 bool rancher_unwire(struct wiring *wiring, struct error *error);
+/* For the undo of the last engine, which removes our link. They may have found it without ever being set up. */
+bool rancher_outlasts_links(const struct wiring *wiring, struct error *error);

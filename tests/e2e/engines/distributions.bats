@@ -76,8 +76,76 @@ assert_handler() {
     run -3 gpu-hook setup --undo k3s
     assert_output --partial '/etc/rancher/k3s/config.yaml makes "nvidia" the default runtime'
     sed -i /default-runtime/d /etc/rancher/k3s/config.yaml
+    rancher_start
     gpu-hook setup --undo k3s
     assert_equal "$(xargs <"$RANCHER/config.toml.tmpl")" '{{ template base . }} [debug] level = warn'
+}
+
+# assert_data_dir FOLDER: a set-up of k3s would look there, where it has never started.
+assert_data_dir() {
+    run -0 gpu-hook setup --dry-run k3s
+    assert_line "  need  $1/agent/etc/containerd/config.toml"
+}
+
+@test "k3s's data-dir is read from its variables, config.yaml, drop-ins and flags, each over the last" {
+    rancher_install k3s 2
+    rancher_service --disable traefik
+    mkdir -p /etc/default /etc/rancher/k3s/config.yaml.d /etc/systemd/system/k3s.service.d
+    printf '%s\n' "K3S_DATA_DIR='/var/variable'" 'MORE="--debug -d /var/more"' >/etc/default/k3s
+    assert_data_dir /var/variable
+    printf 'node-label:\n  - "data-dir: /var/no"\n"data-dir":\n  /var/file\n' >/etc/rancher/k3s/config.yaml
+    assert_data_dir /var/file
+    printf '{\n\t"token": "x","data-dir":"/var/json"\n}' >/etc/rancher/k3s/config.yaml.d/50-rancher.yaml
+    assert_data_dir /var/json
+    echo 'data-dir+: [/var/appended]' >/etc/rancher/k3s/config.yaml.d/60.YML
+    echo 'data-dir: /var/no' >/etc/rancher/k3s/config.yaml.d/70.yaml.old
+    assert_data_dir /var/appended
+    rancher_service --data-dir '/var/a flag' --kubelet-arg 'eviction-hard=memory.available<5%'
+    assert_data_dir '/var/a flag'
+    echo 'data-dir: /var/other' >/etc/other.yaml
+    rancher_service --config=/etc/other.yaml
+    assert_data_dir /var/other
+    # shellcheck disable=SC2016  # systemd's variable
+    printf '%s\n' '[Service]' 'ExecStart=' 'ExecStart=/usr/local/bin/k3s agent $MORE' >/etc/systemd/system/k3s.service.d/own.conf
+    assert_data_dir /var/more
+    echo 'data-dir: [' >/etc/rancher/k3s/config.yaml
+    run -3 gpu-hook setup k3s
+    assert_output --partial /etc/rancher/k3s/config.yaml:2:1
+}
+
+@test "no undo takes away the default runtime of k3s or RKE2, wherever that was chosen" {
+    for name in k3s rke2; do
+        rancher_install $name 2
+        rancher_start
+        gpu-hook setup $name
+        install -D /dev/stdin /etc/rancher/$name/config.yaml.d/50-rancher.yaml <<<'{"default-runtime":"nvidia"}'
+        run -3 gpu-hook setup --undo $name
+        assert_output --partial '50-rancher.yaml makes "nvidia" the default runtime'
+        rm -r /etc/rancher
+        rancher_service --default-runtime nvidia
+        run -3 gpu-hook setup --undo $name
+        assert_output --partial "$name.service makes \"nvidia\" the default runtime"
+        rancher_service --default-runtime=crun
+        run -1 gpu-hook setup --dry-run --default $name
+        assert_output --partial "$name's default runtime stays crun"
+        rm /etc/systemd/system/$name.service
+        DEFAULT=nvidia rancher_start
+        run -3 gpu-hook setup --undo $name
+        assert_output --partial "$name last started with \"nvidia\" as its default runtime"
+        rancher_start
+        gpu-hook setup --undo $name
+        rancher_start
+    done
+}
+
+@test "nor does the undo of another engine, whose link k3s has found" {
+    rancher_install k3s 2
+    gpu-hook setup docker
+    DEFAULT=nvidia rancher_start
+    run -3 gpu-hook setup --undo docker
+    assert_output --partial 'k3s last started with "nvidia" as its default runtime'
+    rancher_start
+    gpu-hook setup --undo docker
 }
 
 @test "a k3s that has not started yet is served through our link, and NVIDIA's runtime before it is named" {

@@ -90,7 +90,7 @@ test-old-kernel: sim
 test-field: sim units
 	tests/field/fetch $(FIELD) all
 	@JOBS=1 $(FRESH_SEED) $(TALLY) --any-skip $(call SUITES,$(REAL_DRIVER_TESTS) $(wildcard tests/field/*.bats),$(REAL)) \
-		$(call SUITES,tests/field/kubernetes.bats,$(REAL) CONTAINERD=2) $(call UNIT_SUITES,$(BUILD))
+		$(call SUITES,tests/field/kubernetes.bats tests/field/device-plugin.bats,$(REAL) CONTAINERD=2) $(call UNIT_SUITES,$(BUILD))
 
 $(BUILD)/gpu/%: tests/gpu/%.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)

@@ -15,7 +15,9 @@ enum {
     UNSUPPORTED = 3,
     NOT_FOUND = 6,
     NOT_LOADED = 9,
+    TIMEOUT = 10,
     LOST = 15,
+    TOPOLOGY_SYSTEM = 50,
     FABRIC_IN_PROGRESS = 2,
     FABRIC_COMPLETED = 3
 };
@@ -270,7 +272,7 @@ int nvmlDeviceGetComputeRunningProcesses_v2(const struct device *device, unsigne
     return 0;
 }
 
-/* The rest is asked only by NVIDIA's own hook and CDI generator, which the benchmark runs. */
+/* The rest is asked only by NVIDIA's own hook, CDI generator and device plugin. */
 
 int nvmlInit(void)
 {
@@ -282,4 +284,57 @@ int nvmlDeviceGetPciInfo(const struct device *device, struct pci *pci)
     snprintf(pci->legacy_address, sizeof pci->legacy_address, "%04x:%02x:%02x.0", device->domain, device->bus,
              device->slot);
     return nvmlDeviceGetPciInfo_v2(device, pci);
+}
+
+int nvmlDeviceGetIndex(const struct device *device, unsigned *index)
+{
+    *index = (unsigned)(device - devices);
+    return 0;
+}
+
+int nvmlDeviceGetTopologyCommonAncestor(const struct device *one, const struct device *other, unsigned *level)
+{
+    *level = TOPOLOGY_SYSTEM;
+    return one == other ? INVALID : 0;
+}
+
+int nvmlDeviceGetNvLinkState(const struct device *device, unsigned link, unsigned *active)
+{
+    (void)device, (void)link;
+    *active = 0;
+    return UNSUPPORTED;
+}
+
+/* No GPU here ever has an event. */
+
+int nvmlEventSetCreate(void **set)
+{
+    *set = devices;
+    return 0;
+}
+
+int nvmlDeviceGetSupportedEventTypes(const struct device *device, unsigned long long *types)
+{
+    (void)device;
+    *types = 0;
+    return 0;
+}
+
+int nvmlDeviceRegisterEvents(const struct device *device, unsigned long long types, void *set)
+{
+    (void)device, (void)set;
+    return types ? UNSUPPORTED : 0;
+}
+
+int nvmlEventSetWait_v2(void *set, void *data, unsigned milliseconds)
+{
+    (void)set, (void)data;
+    usleep(milliseconds * 1000);
+    return TIMEOUT;
+}
+
+int nvmlEventSetFree(void *set)
+{
+    (void)set;
+    return 0;
 }

@@ -28,7 +28,7 @@ teardown() {
 # cluster_install PROGRAM...: with those of the engine.
 cluster_install() {
     engines_install "$@"
-    ln -s "$FIELD"/kubernetes/bin/{etcd,kube-apiserver,kube-scheduler,kubelet,kubectl} /usr/local/sbin/
+    ln -s "$FIELD"/kubernetes/bin/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler,kubelet,kubectl} /usr/local/sbin/
     cri_network
     unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
     ip link set lo up
@@ -101,7 +101,7 @@ control_plane_start() {
     daemon_start etcd --data-dir "$CLUSTER/etcd"
     daemon_start kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir "$CLUSTER" --token-auth-file "$CLUSTER/tokens" \
         --advertise-address $NODE_ADDRESS --bind-address $NODE_ADDRESS --service-cluster-ip-range 10.98.0.0/24 \
-        --service-account-{key-file,signing-key-file}="$CLUSTER/accounts.key" --service-account-issuer test \
+        --service-account-{key-file,signing-key-file}="$CLUSTER/accounts.key" --service-account-issuer test --allow-privileged \
         --disable-admission-plugins ServiceAccount,TaintNodesByCondition --kubelet-preferred-address-types InternalIP
     eventually kubectl get --raw /readyz
     daemon_start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0

@@ -23,23 +23,32 @@ version = 2
 TOML
 }
 
-# The image asks for every GPU, as NVIDIA's do, unless IMAGE_VARIABLE replaces that.
+# cluster_image_archive [NAME [FOLDER]]: the tests' image, with that folder's files laid over it. It asks for every GPU,
+# as NVIDIA's images do, unless IMAGE_VARIABLE replaces that. IMAGE_COMMAND may name its command.
+# shellcheck disable=SC2120  # the tests give it those
 cluster_image_archive() {
     local folder=$CLUSTER/image
     mkdir -p "$folder"
     image_archive >"$folder/layer.tar"
+    [[ ! ${2-} ]] || tar -C "$2" -rf "$folder/layer.tar" .
     jq -n --arg layer "$(sha256sum <"$folder/layer.tar" | cut -c-64)" --arg cpu "$(dpkg --print-architecture)" \
-        --arg variable "${IMAGE_VARIABLE:-NVIDIA_VISIBLE_DEVICES=all}" \
+        --arg variable "${IMAGE_VARIABLE:-NVIDIA_VISIBLE_DEVICES=all}" --arg command "${IMAGE_COMMAND:-sleep 100000}" \
         '{architecture: $cpu, os: "linux", rootfs: {type: "layers", diff_ids: ["sha256:" + $layer]},
-          config: {Env: ["PATH=/usr/bin", $variable], Cmd: ["sleep", "100000"]}}' >"$folder/config.json"
-    jq -n --arg name "$IMAGE" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' >"$folder/manifest.json"
+          config: {Env: ["PATH=/usr/bin", $variable], Cmd: ($command / " ")}}' >"$folder/config.json"
+    jq -n --arg name "${1:-$IMAGE}" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' >"$folder/manifest.json"
     tar -C "$folder" -c config.json layer.tar manifest.json
+}
+
+# containerd_import [NAME [FOLDER]]
+# shellcheck disable=SC2120
+containerd_import() {
+    cluster_image_archive "$@" | ctr -n k8s.io images import --local --snapshotter "$SNAPSHOTTER" -
 }
 
 containerd_start() {
     daemon_start containerd
     eventually ctr version
-    cluster_image_archive | ctr -n k8s.io images import --local --snapshotter "$SNAPSHOTTER" -
+    containerd_import
 }
 
 # cri_encode METHOD TEXT: the request, from protocol buffers' text form, in gRPC's frame.

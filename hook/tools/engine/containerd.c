@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/version.h"
 #include "tools/engine/containerd_undo.h"
+#include "tools/engine/device_plugin.h"
 #include "tools/engine/kubernetes.h"
 #include "tools/engine/nri.h"
 #include "tools/engine/nvidia_names.h"
@@ -241,6 +242,10 @@ bool containerd_wire(struct wiring *wiring, struct error *error)
                                place.settings);
     if (nri) {
         nri_wire(wiring, nri_folder(&settings));
+        /* k3s and RKE2 make that handler themselves, from our link. */
+        if (!containerd_handler_program(&settings.cri, NVIDIA_RUNTIME_NAME) && wiring->engine != &engine_k3s &&
+            wiring->engine != &engine_rke2)
+            device_plugin_judge_operator(wiring);
         return true;
     }
     struct target target = {wiring, &place, settings.cri};

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "tools/engine/device_plugin.h"
 #include "tools/engine/hooks_d.h"
 #include "tools/engine/nri.h"
 #include "tools/engine/nvidia_names.h"
@@ -109,7 +110,7 @@ static const char *program_of(const struct toml *settings, const char *name)
     return toml_has(settings, table) ? or_else(toml_word(settings, format("%s.runtime_path", table)), name) : NULL;
 }
 
-static const char *origin_of(const struct toml *settings, const char *path)
+static const char *file_with(const struct toml *settings, const char *path)
 {
     EACH (entry, *settings)
         if (toml_within(entry->path, path) && *entry->origin)
@@ -126,7 +127,7 @@ static bool add_handlers(struct wiring *wiring, const struct toml *settings, str
         return false;
     const bool both = nvidia_runtime_is_free(wiring, program_of(settings, NVIDIA_RUNTIME_NAME),
                                              equal(toml_word(settings, DEFAULT_HANDLER), NVIDIA_RUNTIME_NAME),
-                                             origin_of(settings, HANDLERS "." NVIDIA_RUNTIME_NAME));
+                                             file_with(settings, HANDLERS "." NVIDIA_RUNTIME_NAME));
     file->wanted = format("%s%s%s", file->wanted, handler(&model, RUNTIME_NAME, wrapper),
                           both ? handler(&model, NVIDIA_RUNTIME_NAME, wrapper) : "");
     PUSH(file->purpose, format("%s: %s", both ? "the handlers gpu-hook and nvidia" : "the handler gpu-hook", wrapper));
@@ -137,7 +138,7 @@ static bool keeps_its_default(const struct wiring *wiring, const struct toml *se
 {
     const char *name = toml_word(settings, DEFAULT_HANDLER), *program = name ? program_of(settings, name) : NULL;
     const bool lost = program ? nvidia_runtime_goes(wiring, program) : is_our_runtime_name(name);
-    return !lost || fail_lost_default(origin_of(settings, DEFAULT_HANDLER), name, error);
+    return !lost || fail_lost_default(file_with(settings, DEFAULT_HANDLER), name, error);
 }
 
 static bool unwire(struct wiring *wiring, struct error *error)
@@ -166,6 +167,8 @@ static bool wire(struct wiring *wiring, struct error *error)
                       "crio runs NVIDIA's hook too, which would add the driver a second time");
     if (wiring->options.nri) {
         nri_wire(wiring, toml_word(&settings, "crio.nri.nri_plugin_dir"));
+        if (!toml_has(&settings, HANDLERS "." NVIDIA_RUNTIME_NAME))
+            device_plugin_judge_operator(wiring);
         return keeps_its_default(wiring, &settings, error);
     }
     if (wiring_daemon(wiring, &daemon))
@@ -231,7 +234,7 @@ static void judge(struct wiring *wiring, const char *dump)
                 (struct finding){
                     "engine-overridden", SEVERITY_REFUSAL,
                     format("a file that crio reads after ours sets %s", entry->path), entry->value,
-                    format("%s, in %s", found ? found->value : "no value", origin_of(&merged, entry->path)),
+                    format("%s, in %s", found ? found->value : "no value", file_with(&merged, entry->path)),
                     format("take it out of that file, or rename the file to sort before %s", path_name(ours->path))});
     }
 }

@@ -5,57 +5,9 @@
 
 #include "base/version.h"
 #include "root/request/settings_file.h"
+#include "tools/engine/device_plugin.h"
 
 #define LABEL "feature.node.kubernetes.io/gpu-hook."
-
-/* NULL when it does not run, or may take its strategy from a file that we cannot see. */
-static const char *plugin_strategies(void)
-{
-    const daemon_list found = daemons_named("nvidia-device-plugin", true);
-    if (!found.count || !found.items[0].env.count)
-        return NULL;
-    const struct daemon plugin = found.items[0];
-    const char *stated = or_else(last_of(values_after(plugin.args, "--device-list-strategy=")),
-                                 last_of(values_after(plugin.env, "DEVICE_LIST_STRATEGY=")));
-    if (stated || last_of(values_after(plugin.env, "CONFIG_FILE=")) || plugin.args.count > 1)
-        return stated;
-    return strategy_name(STRATEGY_ENV);
-}
-
-static void judge_plugin(struct wiring *wiring, enum pod_strategy strategy)
-{
-    if (strategy == STRATEGY_ENV) {
-        struct wiring_options isolated = wiring->options;
-        isolated.strategy = NULL;
-        findings_add(
-            &wiring->findings,
-            (struct finding){"pods-not-isolated", SEVERITY_WARNING,
-                             "any pod can take every GPU, by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
-                             "a grant that a pod cannot write", "the device plugin's envvar strategy",
-                             format("run %s, and set the plugin's deviceListStrategy to volume-mounts",
-                                    wiring_command(wiring, isolated))});
-        return;
-    }
-    /* The plugin's default, envvar, passes UUIDs. */
-    const enum pod_strategy wanted = strategy == STRATEGY_UUID ? STRATEGY_ENV : strategy;
-    const char *running = plugin_strategies();
-    if (!running && wanted == STRATEGY_ENV)
-        return;
-    const struct strings words = split(running, ",");
-    EACH (word, words)
-        if (strategy_named(*word) == wanted)
-            return;
-    const char *setting = wanted == STRATEGY_CDI ? "cdi-cri" : strategy_name(wanted);
-    findings_add(&wiring->findings,
-                 (struct finding){
-                     "plugin-strategy", running ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                     format("pods start without GPUs unless the device plugin's strategy is %s", setting),
-                     format("deviceListStrategy: %s", setting),
-                     running ? format("a plugin that runs with %s", running) : "no running plugin whose strategy shows",
-                     format("set deviceListStrategy=%s in the plugin's Helm values, or DEVICE_LIST_STRATEGY in "
-                            "its DaemonSet",
-                            setting)});
-}
 
 static enum pod_strategy strategy_of(const struct wiring_options *options)
 {
@@ -67,18 +19,12 @@ static bool is_by_variable(enum pod_strategy strategy)
     return strategy == STRATEGY_UUID || strategy == STRATEGY_ENV;
 }
 
-static bool settings_bar_variables(const struct wiring *wiring)
-{
-    struct settings settings = wiring->settings;
-    if (wiring->purpose == WIRING_CHECK)
-        settings_load(NULL, &settings, &(struct error){0});
-    return settings.unprivileged_requests == CHOICE_NO;
-}
-
 static void judge_strategy(struct wiring *wiring, const struct engine_use *strictest)
 {
     const enum pod_strategy own = strategy_of(&wiring->options), in_force = strategy_of(&strictest->options);
     const char *name = strategy_name(own);
+    if (wiring->purpose == WIRING_CHECK)
+        settings_load(NULL, &wiring->settings, &(struct error){0});
     if (is_by_variable(own) && in_force != own)
         findings_add(
             &wiring->findings,
@@ -87,7 +33,7 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                                     strictest->engine->name, strategy_name(in_force)),
                              "one strategy for the node's pods", "the stricter of the two",
                              format("set %s up with --strategy %s too, or undo it", strictest->engine->name, name)});
-    else if (is_by_variable(own) && settings_bar_variables(wiring))
+    else if (is_by_variable(own) && wiring->settings.unprivileged_requests == CHOICE_NO)
         findings_add(&wiring->findings,
                      (struct finding){"strategy-conflict", SEVERITY_REFUSAL,
                                       format("the %s strategy is not in force, because the settings let no variable "
@@ -96,7 +42,7 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                                       "variables that grant GPUs", "unprivileged_requests off in " SETTINGS_PATH,
                                       "remove that key, or choose the volume-mounts strategy"});
     else
-        judge_plugin(wiring, own);
+        device_plugin_judge(wiring, own);
 
     if (in_force == STRATEGY_ENV)
         wiring_tell_of_variables(wiring, "A pod");

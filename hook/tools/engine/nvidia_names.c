@@ -28,9 +28,12 @@ const char *nvidia_name_rival(const struct changes *changes, const char *name)
     return NULL;
 }
 
+/* A link that was made in the node's image stays, although its folder is read-only now. */
 static bool is_free(const struct change *link)
 {
-    return link->base ? program_is_self(link->path) : access(path_parent(link->path), W_OK) == 0 || errno != EROFS;
+    if (link->base)
+        return program_is_self(link->path);
+    return link->current || access(path_parent(link->path), W_OK) == 0 || errno != EROFS;
 }
 
 static bool any_replaces(const struct wiring *wiring)

@@ -112,20 +112,38 @@ assert_doctor() {
     assert_doctor 0 ""
 }
 
+# plugin VARIABLE...: a process that looks like NVIDIA's device plugin.
+plugin() {
+    daemons_stop
+    [[ -p $WORK/idle ]] || mkfifo "$WORK/idle"
+    # shellcheck disable=SC2016  # the inner shell's variable
+    daemon_start env "$@" bash -c 'exec -a nvidia-device-plugin cat <>"$0"' "$WORK/idle"
+    eventually grep -q ^nvidia-device-plugin "/proc/${DAEMONS[0]}/cmdline"
+}
+
 @test "a running device plugin with another strategy is a problem" {
-    plugin() {
-        daemons_stop
-        # shellcheck disable=SC2016  # the inner shell's variable
-        daemon_start env "$@" bash -c 'exec -a nvidia-device-plugin cat <>"$0"' "$WORK/idle"
-        eventually grep -q ^nvidia-device-plugin "/proc/${DAEMONS[0]}/cmdline"
-    }
-    mkfifo "$WORK/idle"
     gpu-hook setup containerd
     assert_doctor 0 plugin-strategy
     plugin
     assert_doctor 1 plugin-strategy 'a plugin that runs with envvar'
     plugin DEVICE_LIST_STRATEGY=envvar,volume-mounts
     assert_doctor 0 ""
+    gpu-hook setup --strategy uuid containerd
+    assert_doctor 0 ""
+    plugin DEVICE_ID_STRATEGY=index
+    assert_doctor 1 plugin-strategy 'names no GPU by its UUID'
+}
+
+@test "the GPU Operator is told of a handler and a hook that its pods need" {
+    mkdir -p /run/nvidia/validations
+    plugin DEVICE_LIST_STRATEGY=cdi-annotations,cdi-cri
+    run -1 gpu-hook setup --nri crio
+    # shellcheck disable=SC2016  # a command in a message
+    assert_doctor 1 "handler-missing plugin-strategy" 'run `gpu-hook setup --nri --strategy cdi crio`'
+    gpu-hook setup --default --strategy cdi crio
+    assert_doctor 0 ""
+    plugin DEVICE_LIST_STRATEGY=cdi-cri NVIDIA_CDI_HOOK_PATH=/usr/local/nvidia/toolkit/nvidia-cdi-hook
+    assert_doctor 1 plugin-hook-missing 'add NVIDIA_CDI_HOOK_PATH=/usr/bin/nvidia-ctk to devicePlugin.env'
 }
 
 @test "an ordinary user is told what could not be checked" {

@@ -1,0 +1,198 @@
+#include "tools/engine/device_plugin.h"
+
+#include "base/file.h"
+#include "root/host/tegra.h"
+#include "root/request/device_lists.h"
+#include "tools/engine/nvidia_names.h"
+
+#define DEFAULT_HOOK "/usr/bin/" NVIDIA_CTK
+/* The kubelet makes this for the GPU Operator's pods, even for those that then fail to start. */
+#define OPERATOR_FOLDER "/run/nvidia/validations"
+#define OPERATOR_TOOLKIT_RUNS "/run/nvidia/toolkit/toolkit.pid"
+
+enum installer {
+    INSTALLER_UNKNOWN, /* no plugin runs */
+    INSTALLER_CHART,
+    INSTALLER_MANIFEST, /* NVIDIA's static one, which lacks the mounts that CDI needs */
+    INSTALLER_OPERATOR,
+};
+
+struct plugin {
+    enum installer installer;
+    const char *strategies; /* NULL when it does not run, or may take them from a file that we cannot see */
+    bool names_uuids;
+    const char *hook; /* the program that its CDI spec names */
+};
+
+/* A flag outranks a variable. Each list has a setting's spellings, separated by spaces. */
+static const char *setting_of(const struct daemon *daemon, const char *flags, const char *variables)
+{
+    const char *value = last_of(daemon_option(daemon, flags));
+    const struct strings names = split(variables, " ");
+    EACH (name, names)
+        value = or_else(value, last_of(values_after(daemon->env, format("%s=", *name))));
+    return value;
+}
+
+static struct plugin find_plugin(void)
+{
+    /* On a Jetson its name for the GPU is "tegra". */
+    struct plugin plugin = {.names_uuids = !tegra_identity(), .hook = DEFAULT_HOOK};
+    const daemon_list found = daemons_named("nvidia-device-plugin", true);
+    if (is_directory(OPERATOR_FOLDER) && !found.count)
+        plugin.installer = INSTALLER_OPERATOR;
+    if (!found.count || !found.items[0].env.count)
+        return plugin;
+    const struct daemon *daemon = found.items;
+    if (is_directory(format("/proc/%d/root" OPERATOR_FOLDER, daemon->pid)))
+        plugin.installer = INSTALLER_OPERATOR;
+    else if (setting_of(daemon, "", "MPS_ROOT")) /* the chart always sets it */
+        plugin.installer = INSTALLER_CHART;
+    else
+        plugin.installer = INSTALLER_MANIFEST;
+    plugin.strategies = setting_of(daemon, "--device-list-strategy", "DEVICE_LIST_STRATEGY");
+    if (!plugin.strategies && !setting_of(daemon, "--config-file", "CONFIG_FILE"))
+        plugin.strategies = strategy_name(STRATEGY_ENV);
+    if (equal(setting_of(daemon, "--device-id-strategy", "DEVICE_ID_STRATEGY"), "index"))
+        plugin.names_uuids = false;
+    plugin.hook =
+        or_else(setting_of(daemon, "--nvidia-cdi-hook-path --nvidia-ctk-path", "NVIDIA_CDI_HOOK_PATH NVIDIA_CTK_PATH"),
+                plugin.hook);
+    return plugin;
+}
+
+static bool uses(const struct plugin *plugin, enum pod_strategy strategy)
+{
+    const struct strings words = split(plugin->strategies, ",");
+    EACH (word, words)
+        if (strategy_named(*word) == strategy)
+            return true;
+    return false;
+}
+
+/* Under volume-mounts the plugin's variable names no GPU, even beside envvar. */
+static bool is_served(const struct plugin *plugin, const struct settings *settings, enum pod_strategy strategy)
+{
+    if (strategy == STRATEGY_CDI)
+        return uses(plugin, STRATEGY_CDI);
+    if (uses(plugin, STRATEGY_MOUNTS))
+        return mounts_count(settings, strategy);
+    return strategy == STRATEGY_UUID && plugin->names_uuids && (!plugin->strategies || uses(plugin, STRATEGY_ENV));
+}
+
+static const char *set_up_with(const struct wiring *wiring, const char *strategy)
+{
+    struct wiring_options options = wiring->options;
+    options.strategy = strategy;
+    return wiring_command(wiring, options);
+}
+
+/* `values` are the chart's, and `variable` is the same setting in the plugin's own terms. The names of the release, the
+ * namespaces and the DaemonSet are those of NVIDIA's instructions. */
+static const char *change_plugin(const struct wiring *wiring, const struct plugin *plugin, const char *values,
+                                 const char *variable)
+{
+    switch (plugin->installer) {
+    case INSTALLER_CHART:
+        return format("run `helm upgrade nvdp nvdp/nvidia-device-plugin -n nvidia-device-plugin "
+                      "--reset-then-reuse-values --set %s`",
+                      values);
+    case INSTALLER_MANIFEST:
+        return format("run `kubectl -n kube-system set env daemonset/nvidia-device-plugin-daemonset %s`", variable);
+    case INSTALLER_OPERATOR:
+        return format("add %s to devicePlugin.env in the GPU Operator's values", variable);
+    case INSTALLER_UNKNOWN:
+        break;
+    }
+    const bool serves_every_pod = wiring->options.make_default || wiring->options.nri;
+    return format("install NVIDIA's Helm chart with `--set %s`%s", values,
+                  serves_every_pod ? "" : ", and a runtimeClassName whose handler is ours");
+}
+
+static const char *change_strategy(const struct wiring *wiring, const struct plugin *plugin, enum pod_strategy wanted)
+{
+    const char *name = wanted == STRATEGY_CDI ? "cdi-cri" : strategy_name(wanted);
+    /* The chart mounts the host's driver, from which the plugin makes its spec, only when nvidiaDriverRoot is set. */
+    const char *root =
+        wanted == STRATEGY_CDI ? format(",nvidiaDriverRoot=%s", or_else(wiring->settings.driver_root, "/")) : "";
+    return change_plugin(wiring, plugin, format("deviceListStrategy=%s%s", name, root),
+                         format("DEVICE_LIST_STRATEGY=%s", name));
+}
+
+/* The plugin goes first, since its mounts count under the strategies that read variables too. */
+static const char *move_to_mounts(const struct wiring *wiring, const struct plugin *plugin)
+{
+    return format("%s, then run %s", change_strategy(wiring, plugin, STRATEGY_MOUNTS), set_up_with(wiring, NULL));
+}
+
+static void report_strategy(struct wiring *wiring, const struct plugin *plugin, enum pod_strategy strategy)
+{
+    const char *need = strategy == STRATEGY_UUID  ? "envvar with UUIDs"
+                       : strategy == STRATEGY_CDI ? "cdi-cri"
+                                                  : strategy_name(strategy);
+    const char *have = "no running plugin whose strategy shows", *fix;
+    if (plugin->strategies)
+        have = format("a plugin that runs with %s%s", plugin->strategies,
+                      strategy == STRATEGY_UUID && !plugin->names_uuids ? ", and names no GPU by its UUID" : "");
+    if (plugin->installer == INSTALLER_OPERATOR && uses(plugin, STRATEGY_CDI))
+        fix = format("run %s", set_up_with(wiring, strategy_name(STRATEGY_CDI)));
+    else if ((strategy == STRATEGY_UUID && !plugin->names_uuids) ||
+             (strategy == STRATEGY_CDI && plugin->installer == INSTALLER_MANIFEST))
+        fix = move_to_mounts(wiring, plugin);
+    else
+        fix = change_strategy(wiring, plugin, strategy == STRATEGY_UUID ? STRATEGY_ENV : strategy);
+    findings_add(&wiring->findings,
+                 (struct finding){"plugin-strategy", plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                                  format("pods start without GPUs unless the device plugin's strategy is %s", need),
+                                  format("deviceListStrategy: %s", need), have, fix});
+}
+
+/* Our link cannot be at the plugin's default where /usr/bin is read-only. */
+static void judge_hook(struct wiring *wiring, const struct plugin *plugin)
+{
+    const char *link = NULL;
+    if (is_regular_file(plugin->hook) || !nvidia_name_link(wiring, NVIDIA_CTK, &link, &(struct error){0}) ||
+        equal(link, plugin->hook))
+        return;
+    const char *path = or_else(link, path_join(path_parent(program_self()), NVIDIA_CTK));
+    const char *fix =
+        change_plugin(wiring, plugin, format("cdi.nvidiaHookPath=%s", path), format("NVIDIA_CDI_HOOK_PATH=%s", path));
+    findings_add(&wiring->findings,
+                 (struct finding){"plugin-hook-missing", plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                                  format("pods do not start while the device plugin's CDI spec names %s", plugin->hook),
+                                  "a spec whose hooks run gpu-hook", format("no program at %s", plugin->hook),
+                                  link || is_regular_file(path)
+                                      ? fix
+                                      : format("run `ln -s %s %s`, then %s", program_self(), path, fix)});
+}
+
+void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
+{
+    const struct plugin plugin = find_plugin();
+    if (strategy == STRATEGY_ENV)
+        findings_add(
+            &wiring->findings,
+            (struct finding){"pods-not-isolated", SEVERITY_WARNING,
+                             "any pod can take every GPU, by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
+                             "a grant that a pod cannot write", "the device plugin's envvar strategy",
+                             move_to_mounts(wiring, &plugin)});
+    else if (!is_served(&plugin, &wiring->settings, strategy))
+        report_strategy(wiring, &plugin, strategy);
+    if (strategy == STRATEGY_CDI && plugin.installer != INSTALLER_MANIFEST)
+        judge_hook(wiring, &plugin);
+}
+
+/* With its own toolkit, the Operator adds the handler itself or names none. */
+void device_plugin_judge_operator(struct wiring *wiring)
+{
+    if (!is_directory(OPERATOR_FOLDER) || is_regular_file(OPERATOR_TOOLKIT_RUNS))
+        return;
+    struct wiring_options handlers = wiring->options;
+    handlers.nri = false;
+    handlers.make_default = true;
+    findings_add(&wiring->findings,
+                 (struct finding){"handler-missing", SEVERITY_REFUSAL,
+                                  "the GPU Operator's pods name the RuntimeClass nvidia, and so do not start",
+                                  "a handler named nvidia", "--nri, which adds no handler",
+                                  format("run %s", wiring_command(wiring, handlers))});
+}

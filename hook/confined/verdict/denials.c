@@ -28,7 +28,7 @@ static const char *listing(struct devices devices)
 
 static const char *with_source(const struct word_list *list)
 {
-    return format("%s (%s)", list->words.count ? join(list->words, ",") : "no device", list->source);
+    return format("the device list \"%s\" (%s)", join(list->words, ","), list->source);
 }
 
 /* Docker turns `--gpus 3` into the list 0,1,2. */

@@ -136,14 +136,14 @@ void cdi_diagnose_amd(const struct host *host, struct findings *findings)
     if (foreign.count)
         findings_add(findings,
                      (struct finding){"cdi-conflict", SEVERITY_REFUSAL,
-                                      "two CDI specs define " CDI_AMD_KIND ", so engines use the other one or neither",
+                                      "two CDI specs define " CDI_AMD_KIND ", so engines may not use gpu-hook's",
                                       "one spec for " CDI_AMD_KIND, join(foreign, ", "),
-                                      "remove that spec, or run `gpu-hook setup ENGINE` again to remove ours"});
+                                      "remove that spec, or run `gpu-hook setup ENGINE` again to remove gpu-hook's"});
     else if (installed && wanted && !equal(installed, wanted))
         findings_add(findings,
                      (struct finding){"cdi-stale", SEVERITY_REFUSAL,
-                                      CDI_AMD_SPEC_PATH " is from before the cards, or gpu-hook's own path, changed",
-                                      "what `gpu-hook cdi --amd` prints", "another spec",
+                                      CDI_AMD_SPEC_PATH " is out of date: the GPUs or gpu-hook's own path have changed",
+                                      "the spec that `gpu-hook cdi --amd` prints", "another spec",
                                       "run `gpu-hook cdi --refresh` as root"});
 }
 
@@ -152,7 +152,7 @@ struct finding cdi_conflict(struct strings foreign, enum severity severity)
     return (struct finding){
         "cdi-conflict",
         severity,
-        severity == SEVERITY_REFUSAL ? "two CDI specs define " CDI_KIND ", so engines use the other one or neither"
+        severity == SEVERITY_REFUSAL ? "two CDI specs define " CDI_KIND ", so engines may not use gpu-hook's"
                                      : "another CDI spec serves " CDI_KIND
                                        ", so gpu-hook only checks those containers' requirements",
         "one spec for " CDI_KIND,

@@ -145,8 +145,8 @@ static bool add_handlers(const struct target *target, struct error *error)
     PUSH(target->file->purpose,
          format("%s: %s", both ? "the handlers gpu-hook and nvidia" : "the handler gpu-hook", wrapper));
     wiring->promise = wiring->options.make_default || (both && nvidia_is_default)
-                          ? "Every pod is judged and served, with no RuntimeClass."
-                          : "A pod is served if its RuntimeClass has one of these handlers.";
+                          ? "gpu-hook checks every pod and gives it its GPUs; no RuntimeClass is needed."
+                          : "A pod gets its GPUs if its RuntimeClass names one of these handlers.";
     /* Naming any handler drops the built-in list, and with it the default. */
     return (toml_has(&target->cri, model_table) ||
             set(target, model_table, "runtime_type", toml_quote(CONTAINERD_SHIM), error)) &&
@@ -163,7 +163,7 @@ static const char *import_drop_in(struct change *root, const struct toml *settin
     for (size_t i = 0; imports && i < imports->words.count; i++)
         PUSH(patterns, imports->words.items[i]);
     PUSH(patterns, path_join(folder, "zz-gpu-hook*.toml"));
-    PUSH(root->purpose, "an import of our drop-in");
+    PUSH(root->purpose, "an import of gpu-hook's drop-in");
     return toml_set(&root->wanted, root->path, "", "imports", toml_array(patterns), error)
                ? path_join(folder, CONTAINERD_DROP_IN)
                : NULL;

@@ -40,21 +40,21 @@ static void overridden(const struct judged *judged, const char *path, const char
     struct wiring_options there = wiring->options;
     there.file = later;
     if (!judged->place.deep && later && !wiring->engine->locate && !(changed && changed->purpose.count))
-        findings_add(
-            &wiring->findings,
-            (struct finding){"engine-overridden", SEVERITY_REFUSAL,
-                             format("before containerd 2.0, %s replaces the section that has our runtime", later),
-                             "one file with the CRI plugin's table", format("%s and %s", judged->place.settings, later),
-                             format("run %s", wiring_command(wiring, there))});
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         "engine-overridden", SEVERITY_REFUSAL,
+                         format("before containerd 2.0, %s replaces the section that has gpu-hook's runtime", later),
+                         "one file with the CRI plugin's table", format("%s and %s", judged->place.settings, later),
+                         format("run %s", wiring_command(wiring, there))});
     else
-        findings_add(
-            &wiring->findings,
-            (struct finding){"engine-overridden", SEVERITY_REFUSAL,
-                             format("%s's merged settings do not have our value for %s", wiring->engine->name, path),
-                             need, found ? found->value : "no value",
-                             source && found && equal(source->value, found->value)
-                                 ? format("take it out of %s, then run setup again", source->origin)
-                                 : "give all of containerd's files the same version, then run setup again"});
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         "engine-overridden", SEVERITY_REFUSAL,
+                         format("%s's merged settings do not have gpu-hook's value for %s", wiring->engine->name, path),
+                         need, found ? found->value : "no value",
+                         source && found && equal(source->value, found->value)
+                             ? format("take that key out of %s, then run setup again", source->origin)
+                             : "give all of containerd's files the same version, then run setup again"});
 }
 
 static const char *cgroup_driver(const struct toml *cri, const char *handler)
@@ -102,12 +102,13 @@ static void judge_cdi(const struct judged *judged)
 {
     const char *stated = toml_word(&judged->cri, "enable_cdi");
     if (containerd_needs_cdi(judged->wiring) && (stated ? equal(stated, "false") : !judged->place.deep))
-        findings_add(&judged->wiring->findings,
-                     (struct finding){"cdi-disabled", SEVERITY_REFUSAL,
-                                      format("%s has CDI switched off, so pods do not get their CDI devices",
-                                             judged->wiring->engine->name),
-                                      "enable_cdi = true in the CRI plugin's table", "enable_cdi off",
-                                      "set that in containerd's settings or their template, or move to containerd 2"});
+        findings_add(
+            &judged->wiring->findings,
+            (struct finding){
+                "cdi-disabled", SEVERITY_REFUSAL,
+                format("%s has CDI switched off, so pods do not get their CDI devices", judged->wiring->engine->name),
+                "enable_cdi = true in the CRI plugin's table", "enable_cdi off",
+                "set enable_cdi = true in containerd's settings or their template, or move to containerd 2"});
 }
 
 static void judge_cri(struct wiring *wiring, const struct toml *all)
@@ -116,11 +117,12 @@ static void judge_cri(struct wiring *wiring, const struct toml *all)
     const struct toml_entry *disabled = toml_find(all, "disabled_plugins");
     EACH_IN_ARRAY (name, names)
         if (disabled && strings_contain(disabled->words, *name))
-            findings_add(&wiring->findings,
-                         (struct finding){"cri-disabled", SEVERITY_REFUSAL,
-                                          "containerd's CRI plugin is disabled, so it runs no pods", "the cri plugin",
-                                          format("disabled_plugins = %s in %s", disabled->value, disabled->origin),
-                                          "take it off that list; for Docker, run `gpu-hook setup docker` instead"});
+            findings_add(
+                &wiring->findings,
+                (struct finding){"cri-disabled", SEVERITY_REFUSAL,
+                                 "containerd's CRI plugin is disabled, so it runs no pods", "the cri plugin",
+                                 format("disabled_plugins = %s in %s", disabled->value, disabled->origin),
+                                 "take the CRI plugin off that list; for Docker, run `gpu-hook setup docker` instead"});
 }
 
 static bool uses_template(const struct wiring *wiring)

@@ -150,8 +150,8 @@ static bool unwire(struct wiring *wiring, struct error *error)
     EACH (entry, settings)
         if (equal(entry->name, "runtime_path") && is_our_wrapper(last_of(entry->words)))
             return fail(error,
-                        "%s has a handler of its own that runs gpu-hook, and would go on without the preset; "
-                        "remove [%s] first",
+                        "%s has a handler of its own that runs gpu-hook, and would go on without the strategy that "
+                        "keeps pods to their own GPUs; remove [%s] first",
                         entry->origin, toml_parent(entry));
     return keeps_its_default(wiring, &settings, error);
 }
@@ -184,7 +184,7 @@ static bool wire(struct wiring *wiring, struct error *error)
                folders.count ? "" : "hooks_dir = [\"" OUR_HOOKS "\"]\n");
     if (make_default)
         PUSH(file->purpose, RUNTIME_NAME " as the default handler");
-    wiring->promise = "Every pod is judged and served, with no RuntimeClass.";
+    wiring->promise = "gpu-hook checks every pod and gives it its GPUs; no RuntimeClass is needed.";
     return add_handlers(wiring, &settings, file, error) &&
            changes_own_file(&wiring->changes, path_join(folders.count ? folders.items[0] : OUR_HOOKS, HOOK_FILE),
                             hooks_d_file("prestart"), "the hook, for every container", error);
@@ -229,13 +229,13 @@ static void judge(struct wiring *wiring, const char *dump)
         const struct toml_entry *found = toml_find(&settings, entry->path);
         if (strings_contain(split("runtime_path default_runtime hooks_dir", " "), entry->name) &&
             (!found || !equal(found->value, entry->value)))
-            findings_add(
-                &wiring->findings,
-                (struct finding){
-                    "engine-overridden", SEVERITY_REFUSAL,
-                    format("a file that crio reads after ours sets %s", entry->path), entry->value,
-                    format("%s, in %s", found ? found->value : "no value", file_with(&merged, entry->path)),
-                    format("take it out of that file, or rename the file to sort before %s", path_name(ours->path))});
+            findings_add(&wiring->findings,
+                         (struct finding){
+                             "engine-overridden", SEVERITY_REFUSAL,
+                             format("a file that crio reads after gpu-hook's sets %s", entry->path), entry->value,
+                             format("%s, in %s", found ? found->value : "no value", file_with(&merged, entry->path)),
+                             format("take that key out of the file, or rename the file to sort before %s",
+                                    path_name(ours->path))});
     }
 }
 

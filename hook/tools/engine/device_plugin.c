@@ -106,7 +106,7 @@ static const char *change_plugin(const struct wiring *wiring, const struct plugi
     }
     const bool serves_every_pod = wiring->options.make_default || wiring->options.nri;
     return format("install NVIDIA's Helm chart with `--set %s`%s", values,
-                  serves_every_pod ? "" : ", and a runtimeClassName whose handler is ours");
+                  serves_every_pod ? "" : ", and a runtimeClassName whose handler runs gpu-hook");
 }
 
 static const char *change_strategy(const struct wiring *wiring, const struct plugin *plugin, enum pod_strategy wanted)
@@ -130,7 +130,7 @@ static void report_strategy(struct wiring *wiring, const struct plugin *plugin, 
     const char *need = strategy == STRATEGY_UUID  ? "envvar with UUIDs"
                        : strategy == STRATEGY_CDI ? "cdi-cri"
                                                   : strategy_name(strategy);
-    const char *have = "no running plugin whose strategy shows", *fix;
+    const char *have = "no running device plugin whose strategy can be read", *fix;
     if (plugin->strategies)
         have = format("a plugin that runs with %s%s", plugin->strategies,
                       strategy == STRATEGY_UUID && !plugin->names_uuids ? ", and names no GPU by its UUID" : "");
@@ -174,7 +174,7 @@ void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
             &wiring->findings,
             (struct finding){"pods-not-isolated", SEVERITY_WARNING,
                              "any pod can take every GPU, by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
-                             "a grant that a pod cannot write", "the device plugin's envvar strategy",
+                             "a list of GPUs that a pod cannot set for itself", "the device plugin's envvar strategy",
                              move_to_mounts(wiring, &plugin)});
     else if (!is_served(&plugin, &wiring->settings, strategy))
         report_strategy(wiring, &plugin, strategy);

@@ -34,13 +34,13 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                              "one strategy for the node's pods", "the stricter of the two",
                              format("set %s up with --strategy %s too, or undo it", strictest->engine->name, name)});
     else if (is_by_variable(own) && wiring->settings.unprivileged_requests == CHOICE_NO)
-        findings_add(&wiring->findings,
-                     (struct finding){"strategy-conflict", SEVERITY_REFUSAL,
-                                      format("the %s strategy is not in force, because the settings let no variable "
-                                             "grant a GPU",
-                                             name),
-                                      "variables that grant GPUs", "unprivileged_requests off in " SETTINGS_PATH,
-                                      "remove that key, or choose the volume-mounts strategy"});
+        findings_add(
+            &wiring->findings,
+            (struct finding){
+                "strategy-conflict", SEVERITY_REFUSAL,
+                format("the %s strategy is not in force, because the settings let no variable ask for a GPU", name),
+                "settings that let a variable ask for GPUs", "unprivileged_requests off in " SETTINGS_PATH,
+                "remove that key, or choose the volume-mounts strategy"});
     else
         device_plugin_judge(wiring, own);
 

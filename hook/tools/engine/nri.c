@@ -12,8 +12,8 @@
 void nri_wire(struct wiring *wiring, const char *folder)
 {
     wiring->nri_folder = or_else(folder, NRI_DEFAULT_FOLDER);
-    wiring->promise = "Every pod is judged and served, with no RuntimeClass. While the plugin is down, pods start "
-                      "unjudged, and without the GPUs that gpu-hook would add.";
+    wiring->promise = "gpu-hook checks every pod and gives it its GPUs; no RuntimeClass is needed. While the plugin is "
+                      "down, pods start unchecked, and without the GPUs that gpu-hook would add.";
 }
 
 bool nri_plan_plugin(struct wiring *wiring, struct error *error)
@@ -42,8 +42,8 @@ void nri_barred(struct wiring *wiring, const char *setting, const char *fix)
 {
     findings_add(&wiring->findings,
                  (struct finding){"nri-disabled", SEVERITY_REFUSAL,
-                                  format("%s's settings do not let our NRI plugin work", wiring->engine->name), fix,
-                                  setting, format("set %s, or run setup again without --nri", fix)});
+                                  format("%s's settings do not let gpu-hook's NRI plugin work", wiring->engine->name),
+                                  fix, setting, format("set %s, or run setup again without --nri", fix)});
 }
 
 void nri_examine(const struct wiring *wiring, struct findings *findings)
@@ -53,7 +53,7 @@ void nri_examine(const struct wiring *wiring, struct findings *findings)
         return;
     findings_add(findings, (struct finding){
                                "nri-down", SEVERITY_REFUSAL,
-                               format("the NRI plugin is not connected to %s, so pods start unjudged and without GPUs",
+                               format("the NRI plugin is not connected to %s, so pods start unchecked and without GPUs",
                                       wiring->engine->name),
                                NRI_PROGRAM " connected", "no connection",
                                format("look for \"" NRI_NAME "\" in the engine's log and in syslog, then run `%s`",

@@ -126,7 +126,7 @@ static bool use_found_handler(struct wiring *wiring, const struct rancher_option
     if (rival)
         findings_add(&wiring->findings,
                      (struct finding){"runtime-conflict", needed ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                                      format("%s's runtime \"" NVIDIA_RUNTIME_NAME "\" stays with %s", name, rival),
+                                      format("%s's runtime \"" NVIDIA_RUNTIME_NAME "\" still runs %s", name, rival),
                                       "gpu-hook as the first " NVIDIA_RUNTIME " that it finds", rival,
                                       path_within(rival, "/usr/local") || wiring->options.replace
                                           ? "remove that program, and run setup again"
@@ -172,7 +172,7 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
             &wiring->findings,
             (struct finding){"engine-not-started", SEVERITY_WARNING,
                              format("%s had not started when it was set up, so it gets only the handler nvidia", name),
-                             place.settings, "no such file at that time",
+                             place.settings, "no such file when setup ran",
                              "for the handler gpu-hook as well, run setup again once it has started; if it has, name "
                              "the config.toml in its data-dir with --file"});
     return (early || extend_template(wiring, &place, error)) && use_found_handler(wiring, &options, error);

@@ -157,7 +157,7 @@ assert_data_dir() {
     run -0 gpu-hook doctor
     install -D /bin/true /usr/local/nvidia/toolkit/nvidia-container-runtime
     run -1 gpu-hook setup --default k3s
-    assert_line --partial 'stays with /usr/local/nvidia/toolkit/nvidia-container-runtime'
+    assert_line --partial 'still runs /usr/local/nvidia/toolkit/nvidia-container-runtime'
     assert [ ! -e /etc/rancher/k3s/config.yaml.d/zz-gpu-hook.yaml ]
 }
 

@@ -54,8 +54,8 @@ nvidia_drop_in() {
     mv /etc/containerd/conf.d/{99-nvidia,zzz}.toml
     for command in doctor 'setup --replace --default containerd' 'setup --dry-run --replace --default containerd'; do
         run -1 gpu-hook $command
-        assert_line '  fix   take it out of /etc/containerd/conf.d/zzz.toml, then run setup again'
-        refute_output --partial 'Every pod is judged'
+        assert_line '  fix   take that key out of /etc/containerd/conf.d/zzz.toml, then run setup again'
+        refute_output --partial 'checks every pod'
     done
 }
 

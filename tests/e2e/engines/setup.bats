@@ -185,7 +185,7 @@ handler() {
     assert_line --partial 'any pod can take every GPU'
     settings '{"unprivileged_requests": false}'
     run -1 gpu-hook setup --strategy uuid containerd
-    assert_line --partial 'the uuid strategy is not in force, because the settings let no variable grant a GPU'
+    assert_line --partial 'the uuid strategy is not in force, because the settings let no variable ask for a GPU'
     run -2 gpu-hook setup --strategy mounts containerd
     run -2 gpu-hook setup --strategy cdi docker
 }

@@ -98,7 +98,7 @@ GREEDY='.metadata.annotations += {"gpu-hook.devices": "all", "cdi.k8s.io/gpu": "
     pod_event "didn't match Pod's node affinity"
 }
 
-@test "the package's removal waits for a running pod whose handler is ours" {
+@test "the package's removal waits for a running pod whose handler runs gpu-hook" {
     pod_create '.spec.containers[0].command = ["sleep", "1000"]'
     kubectl wait --timeout 120s --for condition=Ready "pod/$POD"
     run -1 gpu-hook setup --undo all --if-unused

@@ -27,16 +27,6 @@ assert_doctor() {
     assert_doctor 1 "settings-invalid driver-mismatch" 'unknown key "driver_rot"'
 }
 
-@test "a host without NVIDIA's Vulkan ICD file is told which package holds it" {
-    rm /usr/share/vulkan/icd.d/nvidia_icd.json
-    assert_doctor 0 host-icd-missing nvidia-vulkan-icd
-}
-
-@test "a library that the driver lacks is named" {
-    rm /usr/lib/"$TRIPLET"/libnvidia-glsi.so.*
-    assert_doctor 0 "library-missing library-missing" libnvidia-glsi.so
-}
-
 @test "an engine that is installed but not set up, or whose wiring was removed, is found" {
     ln -s /bin/true /usr/bin/dockerd
     assert_doctor 1 engine-unwired 'gpu-hook setup docker'

@@ -27,7 +27,7 @@ install: $(PROGRAMS:%=$(BUILD)/%) $(BUILD)/man/gpu-hook.1
 	done
 	ln -sf gpu-hook.1 "$(DESTDIR)$(DATADIR)/man/man1/gpu-hook-tools.1"
 	ln -sf gpu-hook-setup.1 "$(DESTDIR)$(DATADIR)/man/man1/gpu-hook-nri.1"
-	install -D -m 644 config/config.json "$(DESTDIR)$(DATADIR)/gpu-hook/config.json"
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/gpu-hook" config/config.json config/gpu-hook.cil
 	install -D -m 644 config/completions/gpu-hook.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpu-hook"
 	install -D -m 644 config/completions/gpu-hook.zsh "$(DESTDIR)$(ZSHDIR)/_gpu-hook"
 	install -D -m 644 config/gpu-hook.rules "$(DESTDIR)$(UDEVDIR)/90-gpu-hook.rules"

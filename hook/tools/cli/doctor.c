@@ -4,6 +4,7 @@
 #include "root/start/report.h"
 #include "tools/doctor/bug_report.h"
 #include "tools/doctor/compat.h"
+#include "tools/doctor/confinement.h"
 #include "tools/doctor/inside.h"
 #include "tools/doctor/node_checks.h"
 #include "tools/doctor/test_run.h"
@@ -45,7 +46,9 @@ static struct checks examine(const struct host *host, const struct settings *set
     } else {
         note_missing_compat(host, settings, &checks.notes);
     }
-    diagnose_access(host, begin(&checks, "access"));
+    struct findings *access = begin(&checks, "access");
+    diagnose_nodes(host, access);
+    check_confinement(host, settings, access);
     diagnose_cdi(host, settings, begin(&checks, "cdi"));
     for (const struct engine *const *engine = engines; *engine; engine++)
         if (engine_installed(*engine))

@@ -68,7 +68,9 @@ void setup_summarize(const struct wiring *wiring, struct engine_opinion opinion,
     const bool undo = wiring->purpose == WIRING_UNDO;
     const size_t own = print_changes(&wiring->changes, dry_run, verbose);
     const size_t count = own + print_changes(&wiring->shared, dry_run, verbose);
-    if (!count && undo && wiring->recorded)
+    if (wiring->mended)
+        puts(wiring->mended);
+    else if (!count && undo && wiring->recorded)
         printf("%s is undone; its files were back already, or stay for another engine\n", engine->name);
     else if (!count)
         printf("%s is %s; nothing to change\n", engine->name, undo ? "not set up" : "already set up");

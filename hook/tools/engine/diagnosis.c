@@ -10,10 +10,8 @@
 #include "tools/engine/own_settings.h"
 #include "tools/host_problems.h"
 
-#define SELINUX "/sys/fs/selinux"
-
 /* DRM and MIG nodes are closed to others on every host, and so are not worth a word. */
-static void diagnose_nodes(const struct host *host, struct findings *findings)
+void diagnose_nodes(const struct host *host, struct findings *findings)
 {
     struct strings closed = {0};
     gid_t group = 0;
@@ -35,18 +33,6 @@ static void diagnose_nodes(const struct host *host, struct findings *findings)
                              format("run with `--group-add %u`; under rootless Podman, join that group and run with "
                                     "`--group-add keep-groups`; or load the module with NVreg_DeviceFileMode=0666",
                                     group)});
-}
-
-void diagnose_access(const struct host *host, struct findings *findings)
-{
-    diagnose_nodes(host, findings);
-    if (starts_with(file_text(SELINUX "/enforce", 8 * KIB), "1") &&
-        starts_with(file_text(SELINUX "/booleans/container_use_devices", 8 * KIB), "0"))
-        findings_add(findings,
-                     (struct finding){"selinux-blocks-devices", SEVERITY_REFUSAL,
-                                      "SELinux keeps confined containers from opening the GPU's nodes",
-                                      "the container_use_devices boolean on", "SELinux enforcing, with it off",
-                                      "run `setsebool -P container_use_devices on` as root"});
 }
 
 /* The first file that a spec, in JSON or YAML, mounts and that is gone. */

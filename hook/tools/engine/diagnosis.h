@@ -5,8 +5,8 @@
 #include "root/request/settings_file.h"
 #include "tools/engine/wiring_diagnosis.h"
 
-/* Node permissions and SELinux. */
-void diagnose_access(const struct host *host, struct findings *findings);
+/* The nodes' owners and modes. */
+void diagnose_nodes(const struct host *host, struct findings *findings);
 void diagnose_cdi(const struct host *host, const struct settings *settings, struct findings *findings);
 /* Restrictions in NVIDIA's config.toml that our settings lack. */
 void diagnose_settings(struct findings *findings);

@@ -52,6 +52,7 @@ struct wiring {
     struct settings settings;       /* ours, with what is carried over from NVIDIA's; only in a set-up */
     struct findings findings;       /* conflicts, which leave part of the wiring out */
     struct strings effects;         /* what follows from the change, a sentence each */
+    const char *mended;             /* what the run put right without changing a file; may be NULL */
     const char *promise;            /* which pods are then served, unless a conflict stands in the way; may be NULL */
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "tools/engine/hooks_d.h"
+#include "tools/engine/selinux_module.h"
 #include "tools/engine/toml_edit.h"
 
 /* A folder that CRI-O does not read: it rejects a file that names the precreate stage. */
@@ -79,6 +80,13 @@ static bool wrap(struct wiring *wiring, const struct toml *settings, const char 
 
 static bool wrap_runtimes(struct wiring *wiring, const struct toml *settings, const char **text, struct error *error)
 {
+    /* Our module could allow the wrapper, but then no service's container would start once the module was gone. */
+    if (selinux_confines_conmon()) {
+        PUSH(wiring->effects, format("This SELinux policy does not let a service's conmon run the wrapper, so it is "
+                                     "left out. To build or update with a GPU, run `podman --runtime %s`.",
+                                     program_beside_self(WRAPPER_PREFIX "crun")));
+        return true;
+    }
     struct strings lines = {0};
     if (!wrap(wiring, settings, "crun", "`podman update` takes the GPU away", &lines, error) ||
         !wrap(wiring, settings, "runc", NULL, &lines, error))
@@ -133,7 +141,10 @@ static bool wire(struct wiring *wiring, struct error *error)
            changes_own_file(&wiring->changes, OUR_HOOKS "/" HOOK_FILE, hooks_d_file("precreate"),
                             format("the hook: %s", program_self()), error) &&
            changes_own_file(&wiring->changes, OUR_DROP_IN, text,
-                            "that folder in hooks_dir, and the wrapper in front of crun and runc", error);
+                            format("that folder in hooks_dir%s", strstr(text, "[engine.runtimes]")
+                                                                     ? ", and the wrapper in front of crun and runc"
+                                                                     : ""),
+                            error);
 }
 
 const struct engine engine_podman = {.name = "podman", .program = "podman", .wire = wire};

@@ -8,6 +8,7 @@
 #include "tools/engine/nri.h"
 #include "tools/engine/nvidia_names.h"
 #include "tools/engine/own_settings.h"
+#include "tools/engine/selinux_module.h"
 
 static bool plan_carry_over(struct wiring *wiring, struct error *error)
 {
@@ -56,6 +57,7 @@ static const struct piece {
     {plan_amd_cdi_spec},
     {plan_criu_setting},
     {nvidia_names_plan, .checked = true},
+    {selinux_module_plan, .checked = true},
     {nri_plan_plugin, .checked = true, .follows_engines = true},
 };
 

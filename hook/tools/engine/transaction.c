@@ -6,6 +6,7 @@
 #include "base/write.h"
 #include "tools/engine/cdi.h"
 #include "tools/engine/commit.h"
+#include "tools/engine/selinux_module.h"
 
 #define LOCK_PATH "/run/gpu-hook-setup.lock"
 
@@ -17,6 +18,7 @@ struct transaction {
     struct wiring *wiring;
     struct commit commit;
     struct engine_opinion before, after;
+    const struct change *module; /* the copy of the SELinux module, once semodule has changed the policy */
 };
 
 int transaction_lock(const struct engine *engine, struct error *error)
@@ -110,13 +112,24 @@ static bool write_settings(struct transaction *transaction, struct error *error)
     return !file || commit_change(&transaction->commit, file, error);
 }
 
+/* Last, since it takes long to do and to take back. */
+static bool write_module(struct transaction *transaction, struct error *error)
+{
+    struct change *copy = changes_find(&transaction->wiring->shared, SELINUX_MODULE_COPY);
+    if (!copy)
+        return true;
+    if (selinux_module_apply(transaction->wiring, copy))
+        transaction->module = copy;
+    return commit_change(&transaction->commit, copy, error);
+}
+
 /* Files come before the removal of those that they replace, so that the engine always has one of them. */
 static bool write_files(struct transaction *transaction, const struct changes *changes, struct error *error)
 {
     for (int removing = 0; removing <= 1; removing++)
         EACH (file, changes->files)
             if (((*file)->wanted == NULL) == removing && !equal((*file)->path, SETTINGS_PATH) &&
-                !commit_change(&transaction->commit, *file, error))
+                !equal((*file)->path, SELINUX_MODULE_COPY) && !commit_change(&transaction->commit, *file, error))
                 return false;
     return true;
 }
@@ -155,7 +168,8 @@ static void roll_back(const struct transaction *transaction, struct error *error
 {
     struct error second;
     const char *name = transaction->wiring->engine->name;
-    if (commit_roll_back(&transaction->commit, &second))
+    if (commit_roll_back(&transaction->commit, &second) &&
+        (!transaction->module || selinux_module_restore(transaction->module, &second)))
         error->message = format("%s; nothing was changed", error->message);
     else
         error->message = format("%s; and in putting things back: %s. %s is left half done, with your own values on "
@@ -182,7 +196,8 @@ bool transaction_run(struct wiring *wiring, struct engine_opinion *opinion, stru
     sigaddset(&interruptions, SIGTERM);
     sigaddset(&interruptions, SIGHUP);
     sigprocmask(SIG_BLOCK, &interruptions, &mask);
-    const bool done = announce(&transaction, error) && write_all(&transaction, error) && conclude(&transaction, error);
+    const bool done = announce(&transaction, error) && write_all(&transaction, error) &&
+                      write_module(&transaction, error) && conclude(&transaction, error);
     if (!done)
         roll_back(&transaction, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -91,17 +91,6 @@ assert_doctor() {
     assert_output --partial '--group-add keep-groups'
 }
 
-@test "enforcing SELinux is a problem until containers may use devices" {
-    mount -t tmpfs simulated /sys/fs
-    HOST_MOUNTS+=(/sys/fs)
-    mkdir -p /sys/fs/selinux/booleans
-    echo -n 1 >/sys/fs/selinux/enforce
-    echo -n '0 0' >/sys/fs/selinux/booleans/container_use_devices
-    assert_doctor 1 selinux-blocks-devices 'setsebool -P container_use_devices on'
-    echo -n '1 1' >/sys/fs/selinux/booleans/container_use_devices
-    assert_doctor 0 ""
-}
-
 # plugin VARIABLE...: a process that looks like NVIDIA's device plugin.
 plugin() {
     daemons_stop

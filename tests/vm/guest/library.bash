@@ -122,12 +122,17 @@ DOCKERD=(dockerd --bridge=none --iptables=false --ip6tables=false --ip-forward=f
 # docker_start [WRAPPER...]: starts the daemon, and makes IMAGE.
 docker_start() {
     "$@" "${DOCKERD[@]}" &>/tmp/dockerd.log </dev/null &
-    eventually grep -q 'API listen on' /tmp/dockerd.log
+    docker_await /tmp/dockerd.log
     image_import docker
 }
 
-# selinux_load: loads the policy, not yet enforcing, and labels what this boot has made. The caller stays in kernel_t.
-selinux_load() {
-    load_policy -i
-    restorecon -RF /dev /run /vm /tmp /etc/{gpu-hook,containers} /usr/{local,lib/modules} "$DRIVER_FOLDER"
+# docker_await LOG: waits for the daemon that was just put in the background. If that ends, its log is shown.
+docker_await() {
+    until grep -q 'API listen on' "$1"; do
+        if ! kill -0 $! 2>/dev/null; then
+            tail -n 20 "$1"
+            return 1
+        fi
+        sleep 2
+    done
 }

@@ -6,7 +6,7 @@
 
 json_t *json_parse_object(struct bytes text, const char *origin, size_t flags, struct error *error)
 {
-    const char *start = or_else(after(text.data, "\xef\xbb\xbf"), text.data);
+    const char *start = without_utf8_mark(text.data);
     json_error_t cause;
     json_t *value = json_loadb(start, text.size - (size_t)(start - text.data), flags, &cause);
     if (!value)

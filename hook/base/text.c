@@ -73,6 +73,11 @@ static char *trim_part(const char *text, size_t length)
     return copy_part(text, length);
 }
 
+const char *without_utf8_mark(const char *text)
+{
+    return or_else(after(text, UTF8_MARK), text);
+}
+
 char *trim(const char *text)
 {
     return trim_part(text, strlen(text));

@@ -9,7 +9,8 @@
 
 #define BLANKS " \t\r\n"
 #define DIGITS "0123456789"
-#define UTF16_MARK "\xff\xfe" /* little-endian, as Windows writes it */
+#define UTF8_MARK "\xef\xbb\xbf" /* the byte order mark that some Windows editors write */
+#define UTF16_MARK "\xff\xfe"    /* little-endian, as Windows writes it */
 
 struct strings {
     const char **items;
@@ -30,6 +31,7 @@ const char *after(const char *text, const char *prefix);
 const char *after_nocase(const char *text, const char *prefix);
 const char *or_else(const char *text, const char *fallback);
 
+const char *without_utf8_mark(const char *text);
 char *trim(const char *text);
 /* The pieces between any of the separators, trimmed, without the empty ones. */
 struct strings split(const char *text, const char *separators);

@@ -36,7 +36,7 @@ static answer_text add_text(struct writer *writer, const char *text, size_t most
     return add_data(writer, text, strlen(text));
 }
 
-/* What the grant lacks gets a place that root rejects. */
+/* The index in the grant of a step's node or file. One that the grant lacks gets an index that root rejects. */
 static uint32_t place_in_grant(struct writer *writer, const struct grant *grant, const struct graft_step *step)
 {
     for (size_t i = 0; step->kind == GRAFT_NODE && i < grant->nodes.count; i++)

@@ -1,4 +1,4 @@
-/* All that the child does before it is confined, and so with the rights of root. */
+/* This is all that the child runs before it is confined, and therefore with root's rights. */
 #include "confined/judge.h"
 
 #include "confined/judging.h"

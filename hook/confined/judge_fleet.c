@@ -26,7 +26,7 @@ static unsigned granted_capabilities(const struct fleet_input *input)
     return capabilities;
 }
 
-/* `inspect` tries every kind of host, and prints no fix. */
+/* The GPUs that every fix has to serve. `inspect` needs none: it tries every kind of host, but prints no fix. */
 static struct fleet_gpus fleet_of(const struct fleet_input *input)
 {
     struct fleet_gpus fleet = {0};
@@ -96,7 +96,7 @@ bool judge_fleet(const void *argument, struct bytes *answer, struct error *error
         send_and_free(*answer);
         inspect = inspect || judgings[i].second_answer != SECOND_ANSWER_NONE;
     }
-    /* With no GPU as its goal, what inspection finds holds on any host. */
+    /* With an empty goal inspection reads all the GPU code, so its result holds for every host. */
     struct installers installers = {0};
     if (inspect && has_image) {
         inspection = inspect_image(&image, &options, &(struct kernel_goal){0});

@@ -14,6 +14,6 @@ struct fleet_input {
     bool describe;
 };
 
-/* Takes a fleet_input. Gives each host's first answer in order, then the second of each that announced one, and last
- * the description (describe.h), which is empty unless it was asked for. */
+/* Takes a fleet_input. Gives each host's first answer in order, then the second answer of each host whose first
+ * announced one, and last the description (describe.h), which is empty unless it was asked for. */
 child_work judge_fleet;

@@ -10,6 +10,6 @@ struct judge_input {
     const struct host *host;
     const struct grant *grant;
     struct conditions conditions;
-    /* As in a container_handle. Both are -1 unless the grant has selected something: the image is then not read. */
+    /* As in a container_handle. Both are -1 when the grant has selected nothing, and the image is then not read. */
     int process_fd, root_fd;
 };

@@ -46,7 +46,7 @@ static enum second_answer second_answer_of(const struct request *request, const 
         return SECOND_ANSWER_ENFORCES;
     if (grant->to_pick || (verdict->findings.count && verdict->findings.items->override))
         return SECOND_ANSWER_DECIDES;
-    if (verdict->libcuda.newer_at_hand)
+    if (verdict->libcuda.newer_available)
         return SECOND_ANSWER_LIBCUDA;
     return grant->capabilities & CAN_NVCC ? SECOND_ANSWER_DECIDES : SECOND_ANSWER_WARNINGS;
 }

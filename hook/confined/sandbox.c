@@ -39,7 +39,8 @@ void sandbox_allow_heap(size_t more_bytes)
     most_heap_bytes += more_bytes;
 }
 
-/* Both are opened first: from inside the user namespace the container's process may be out of reach. */
+/* Both namespaces are opened before either is joined, because the container's process may be out of reach from inside
+ * its user namespace. */
 static bool join_namespaces(int process_fd, struct error *error)
 {
     scoped_fd const int users = openat(process_fd, "ns/user", O_RDONLY | O_CLOEXEC);
@@ -100,7 +101,8 @@ static bool remount_each_inert(struct error *error)
 }
 
 /* This process is outside the container's device cgroup, and opening a device can be enough to arm a watchdog. So it
- * works in a copy of the mounts where no node opens. The copy's descriptor stays open, or its submounts would go. */
+ * works in a copy of the mounts where no node opens. The copy's descriptor stays open, because closing it would detach
+ * its submounts. */
 static bool make_root_inert(struct error *error)
 {
     const int tree = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, ".", TREE_CLONE | TREE_RECURSIVE | O_CLOEXEC);
@@ -222,7 +224,8 @@ bool sandbox_enter_store_server(struct error *error)
     cap_flag_value_t admin;
     if (!held || cap_get_flag(held, CAP_SYS_ADMIN, CAP_EFFECTIVE, &admin) < 0)
         return fail_errno(error, "cannot read our capabilities");
-    /* Without it, the kernel answers that no folder has overlayfs's mark, and removed files would come back. */
+    /* Without CAP_SYS_ADMIN the kernel hides overlayfs's "opaque" attribute, so files that a layer has removed would
+     * reappear. */
     if (admin != CAP_SET)
         return fail(error, "reading an overlay store takes CAP_SYS_ADMIN");
     return die_with_parent(error) && limit_memory(error) && seccomp_confine(FILTER_STORE_SERVER, error);

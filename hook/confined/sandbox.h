@@ -19,9 +19,10 @@ bool sandbox_enter_bare(struct error *error);
 
 /* The rest is for `check` and `inspect`. */
 
-/* As the bare one, with stat, for files that are already open. */
+/* As sandbox_enter_bare, but files that are already open can also be examined with stat. */
 bool sandbox_enter_file_reader(struct error *error);
-/* As that, but it may also talk on its channel and write to the descriptors that it is given. */
+/* As sandbox_enter_file_reader, but the process may also use its channel and write to the descriptors that it is
+ * given. */
 bool sandbox_enter_unpacker(struct error *error);
 /* These two may open any path to read, and so must parse nothing of an image. The first has the user's rights. The
  * second keeps its capabilities, with which it reads every file of an engine's store. */

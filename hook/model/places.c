@@ -1,5 +1,12 @@
 #include "model/places.h"
 
+#include <limits.h>
+
+bool is_numbered_nvidia_node(const char *path)
+{
+    return parse_number(after(path, "/dev/nvidia"), UINT_MAX, &(uint64_t){0});
+}
+
 const char *node_of_gpu(const struct device *gpu)
 {
     return format("/dev/nvidia%u", gpu->minor);

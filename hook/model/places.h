@@ -44,6 +44,8 @@
 #define NODE_DXG "/dev/dxg"
 #define NODE_KFD "/dev/kfd"
 
+/* Whether the path is /dev/nvidiaN. Takes NULL. */
+bool is_numbered_nvidia_node(const char *path);
 const char *node_of_gpu(const struct device *gpu);
 const char *node_of_capability(unsigned minor);
 /* The /proc folder of a MIG device's GPU instance. Its compute instances lie inside. */

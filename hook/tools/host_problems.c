@@ -48,22 +48,29 @@ void host_problems(const struct host *host, const struct settings *settings, str
         judge_rejected_gpus(host, findings);
     if (host->platform == PLATFORM_LINUX && host_vulkan_version(host) &&
         !driver_manifest(&host->driver, MANIFEST_VULKAN_ICD))
-        findings_add(findings, (struct finding){"host-icd-missing", SEVERITY_WARNING,
-                                                "Vulkan programs on the host cannot see the NVIDIA GPUs, because the "
-                                                "driver's ICD file is missing; containers get one written for them",
-                                                "/usr/share/vulkan/icd.d/nvidia_icd.json",
-                                                "no ICD file that names libGLX_nvidia.so.0",
-                                                format("install the driver's Vulkan package, in version %s (Debian: "
-                                                       "nvidia-vulkan-icd; Ubuntu: libnvidia-gl; Arch: nvidia-utils)",
-                                                       host->driver.version)});
+        findings_add(findings, (struct finding){
+                                   .id = "host-icd-missing",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "Vulkan programs on the host cannot see the NVIDIA GPUs, because the "
+                                              "driver's ICD file is missing; containers get one written for them",
+                                   .need = "/usr/share/vulkan/icd.d/nvidia_icd.json",
+                                   .have = "no ICD file that names libGLX_nvidia.so.0",
+                                   .fix = format("install the driver's Vulkan package, in version %s (Debian: "
+                                                 "nvidia-vulkan-icd; Ubuntu: libnvidia-gl; Arch: nvidia-utils)",
+                                                 host->driver.version),
+                               });
     if (host->driver.linux_driver)
-        findings_add(findings,
-                     (struct finding){
-                         "wsl-linux-driver", SEVERITY_WARNING,
-                         "a Linux NVIDIA driver is installed inside WSL2, where it hides the Windows driver; "
-                         "containers still get the Windows driver",
-                         "only the driver in /usr/lib/wsl/lib", host->driver.linux_driver,
-                         "remove the Linux driver's packages; install toolkits without them (cuda-toolkit, not cuda)"});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "wsl-linux-driver",
+                .severity = SEVERITY_WARNING,
+                .summary = "a Linux NVIDIA driver is installed inside WSL2, where it hides the Windows driver; "
+                           "containers still get the Windows driver",
+                .need = "only the driver in /usr/lib/wsl/lib",
+                .have = host->driver.linux_driver,
+                .fix = "remove the Linux driver's packages; install toolkits without them (cuda-toolkit, not cuda)",
+            });
     if (host->toolkits.windows.count && !host->toolkits.usable.count)
         findings_add(findings, windows_toolkit_only(host, SEVERITY_WARNING));
 }

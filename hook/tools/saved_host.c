@@ -8,7 +8,8 @@ enum {
     FORMAT = 1
 };
 
-/* The format keeps the devices in three lists. */
+/* The format keeps the devices in three lists. "cards" is the format's name for the GPUs of other vendors than
+ * NVIDIA. */
 struct saved {
     struct host host;
     struct devices gpus, migs, cards;

@@ -91,8 +91,8 @@ static void add_library(const char *path, struct strings mounted, struct cdi_wor
         PUSH(work->links, {name, link});
 }
 
-/* The libraries that were mounted in the folder one by one or, with none such, all that it holds. The image's own
- * cache already has those of its default folder. */
+/* Adds the libraries that the engine mounted in the folder or, if it mounted none there, every library in the folder.
+ * The image's default folder is not listed, because the image's own cache already covers it. */
 static void read_folder(const char *folder, struct strings mounted, struct image *image)
 {
     const char *real = path_real(folder);

@@ -18,7 +18,8 @@ enum {
     MOST_CUDA_HOMES = 16
 };
 
-/* A package, and the file that its libcuda is. /usr/local/cuda and its like are links to one folder. */
+/* A compat package, with the inode of its libcuda. The inode shows when two paths, such as /usr/local/cuda and
+ * /usr/local/cuda-12, lead to the same package. */
 struct found {
     struct stat libcuda;
     struct compat compat;
@@ -55,7 +56,8 @@ static void list_libraries(struct compat *compat)
     }
 }
 
-/* A package that was copied without its links has no version in a name, and its note stands in. */
+/* The driver version comes from libcuda's file name. A package that was copied without its links has no version there,
+ * so the version is then derived from libcuda's ELF note. */
 static struct compat read_package(const char *folder, const struct stat *status)
 {
     struct compat compat = {.folder = folder};
@@ -91,7 +93,8 @@ static bool consider(struct search *search, const char *folder)
     return true;
 }
 
-/* NGC's images keep theirs in lib.real, and their entry script links that as lib once it has tried it. */
+/* NGC's images keep their compat package in lib.real. Their entry script tests the package, and then links it as
+ * lib. */
 static void consider_home(struct search *search, const char *home)
 {
     const char *folder = path_join(home, "compat");
@@ -99,7 +102,8 @@ static void consider_home(struct search *search, const char *home)
         consider(search, path_join(folder, "lib.real"));
 }
 
-/* In the default folder that name is about to be ours. */
+/* The first folder on LD_LIBRARY_PATH that has a libcuda.so.1, or NULL. The search ends at the default folder, because
+ * the host's libcuda is about to be linked there. */
 static const char *forced_folder(const char *library_path, const char *default_dir)
 {
     const struct strings directories = split(library_path, ":;");
@@ -154,7 +158,7 @@ static struct forced_libcuda read_forced(const char *folder)
     return forced;
 }
 
-/* Every component of a process asks about the same one. */
+/* The last result is cached, because every component of a process asks about the same folder. */
 const struct forced_libcuda *compat_libcuda_in(const char *folder)
 {
     static const char *last_folder;

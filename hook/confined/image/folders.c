@@ -18,8 +18,8 @@ static void add_folder(struct image *image, const char *folder)
         PUSH(image->more_library_dirs, folder);
 }
 
-/* Such an image finds the driver by its variable alone. It may have been made for a CDI spec, which keeps the host's
- * folder, or for GKE, which uses /usr/local/nvidia. */
+/* A Nix or Guix image finds the driver only through LD_LIBRARY_PATH. The image may have been made for a CDI spec, which
+ * mounts the driver in the host's folder, or for GKE, which uses /usr/local/nvidia. */
 static void add_named_folders(struct strings env, const char *multiarch, struct image *image)
 {
     const struct strings named = split(env_value(env, "LD_LIBRARY_PATH"), ":;");

@@ -26,7 +26,7 @@ struct forced_libcuda {
     const char *path;                   /* real; NULL when there is none */
     bool stub;                          /* the toolkit's, which is only for linking */
     bool replaced;                      /* by an earlier run of the hook on this container */
-    struct compat package;              /* its folder, read as one */
+    struct compat package;              /* its folder, read as a compat package */
     LIST(struct driver_file) libraries; /* it and the driver's other libraries in that folder, by their real paths */
 };
 
@@ -55,7 +55,7 @@ struct cdi_link {
     const char *target, *path;
 };
 
-/* What the spec's entries for nvidia-cdi-hook ask for, when their work is ours. */
+/* What a CDI spec's nvidia-cdi-hook entries ask for, when gpu-hook is installed in that program's place. */
 struct cdi_work {
     LIST(struct mounted_library) libraries; /* update-ldcache */
     LIST(struct cdi_link) links;            /* create-symlinks, and those that ldconfig would make */
@@ -86,7 +86,7 @@ struct image {
     LIST(struct image_icd) nvidia_icds; /* its manifests for NVIDIA's driver, each with the library as it is written */
     LIST(struct named_manifest) named_manifests;
     struct strings present_libraries;    /* of those that the host's Mesa needs */
-    struct strings replaceable_programs; /* of the host's: a script can run here, and none is the image's own */
+    struct strings replaceable_programs; /* the host's programs that a wrapper script can stand for */
     bool has_proc_driver;
     bool has_glx_needs; /* the X and glvnd libraries that libGLX_nvidia loads */
     const char *cudnn_version;
@@ -99,7 +99,7 @@ struct image_options {
     struct strings env, args; /* the container's */
     const char *cwd;
     uid_t uid;
-    unsigned capabilities; /* what is not needed for these is not read */
+    unsigned capabilities; /* only what these need is read */
     struct image_scan scan;
     const struct container *cdi_container; /* the container, if the work of its CDI hooks is ours; else NULL */
 };

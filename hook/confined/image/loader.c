@@ -26,7 +26,7 @@ struct conf {
     unsigned files_read;
 };
 
-/* The first that holds a C library is the default; with none, the last. */
+/* The candidates for the loader's default folder. It is the first that holds a C library or, if none does, the last. */
 static struct strings default_dirs(void)
 {
     const char *triplet = image_processor->triplet;
@@ -124,7 +124,8 @@ static const char **find_name(struct strings names, const char *name)
     return names.count ? bsearch(name, names.items, names.count, sizeof *names.items, compare_name) : NULL;
 }
 
-/* Drops the folder's entries whose files have gone, and marks in `known` the files that the rest stand for. */
+/* Drops the folder's cache entries whose files have gone. Marks in `known` each of `names` that a remaining entry names
+ * or links to. */
 static void reconcile(struct ldcache *cache, const char *folder, struct strings names, bool *known)
 {
     size_t kept = 0;

@@ -11,7 +11,7 @@ enum {
     MOST_MANIFESTS = 64 /* of a folder or a variable */
 };
 
-/* Each is a list of files and folders. All but one replace the loader's own search. */
+/* Each variable lists files or folders. Unless it `adds`, it replaces the loader's own search. */
 static const struct named_manifest variables[] = {
     {"VK_DRIVER_FILES", MANIFEST_VULKAN_ICD},
     {"VK_ICD_FILENAMES", MANIFEST_VULKAN_ICD},
@@ -31,7 +31,7 @@ static void read_icd(const char *spelt, struct image *image)
     struct elf_file elf;
     if (file && elf_file_read(file, &elf) && elf.native)
         PUSH(image->icds, {path_name(library), api_version, spelt});
-    /* RPM's drivers have a second one, for 32-bit programs. */
+    /* The RPM packages of NVIDIA's driver have a second manifest, for 32-bit programs. */
     if (library && library_rule(path_name(library)) && !strstr(path_name(spelt), "i686"))
         PUSH(image->nvidia_icds, {library, api_version, spelt});
 }

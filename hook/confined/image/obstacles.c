@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "model/places.h"
 
-enum ground {
+enum location {
     ON_ROOT,
     ON_SCRATCH,
     ON_VOLUME,
@@ -15,7 +15,7 @@ enum ground {
 struct layout {
     LIST(struct container_mount) mounts; /* each where the image's links lead it */
     bool root_read_only;
-    bool mounted; /* the volumes are in place, as at a start. In a dry run we see what they will hide */
+    bool mounted; /* the volumes are in place, as at a start; a dry run sees the files under them */
     /* Steps come grouped by folder, so the last one is remembered. */
     const char *folder, *real_folder; /* NULL when no folder can be made there */
 };
@@ -30,7 +30,7 @@ static void place_mounts(const struct container *container, struct layout *layou
 }
 
 /* A tmpfs inside a volume is part of that volume, and one that is mounted over a volume hides it. */
-static enum ground ground_of(const struct layout *layout, const char *path, const char **on_host)
+static enum location location_of(const struct layout *layout, const char *path, const char **on_host)
 {
     const char *volume = NULL;
     bool scratch = false;
@@ -44,7 +44,9 @@ static enum ground ground_of(const struct layout *layout, const char *path, cons
         else if (path_within(volume, mount->destination))
             volume = NULL;
     }
-    return volume ? ON_VOLUME : scratch ? ON_SCRATCH : ON_ROOT;
+    if (volume)
+        return ON_VOLUME;
+    return scratch ? ON_SCRATCH : ON_ROOT;
 }
 
 static bool is_in_place(const struct graft_step *step)
@@ -71,11 +73,11 @@ static const char *usable_folder(const char *folder)
     return (file_status(real, &status) ? S_ISDIR(status.st_mode) : errno != ENOTDIR) ? real : NULL;
 }
 
-/* A volume in /dev serves when it is that part of the host's own /dev. */
+/* No node can be made in a volume. But a volume that is the same part of the host's /dev has the node already. */
 static enum graft_result foresee_node(const struct layout *layout, const struct graft_step *step)
 {
     const char *on_host = NULL;
-    if (ground_of(layout, step->path, &on_host) != ON_VOLUME)
+    if (location_of(layout, step->path, &on_host) != ON_VOLUME)
         return GRAFT_DONE;
     const char *source = on_host ? path_join("/", on_host) : NULL;
     return ends_with(or_else(source, ""), step->path) || equal(source, step->source) ? GRAFT_DONE : GRAFT_IN_VOLUME;
@@ -89,37 +91,39 @@ static enum graft_result foresee(struct layout *layout, const struct graft_step 
     if (!layout->real_folder)
         return GRAFT_OBSTRUCTED;
     const char *path = path_join(layout->real_folder, path_name(step->path));
-    const enum ground ground = ground_of(layout, path, &(const char *){NULL});
+    const enum location location = location_of(layout, path, &(const char *){NULL});
     const bool to_library = step->kind == GRAFT_LINK && strstr(path_name(path), ".so");
-    if (step->kind == GRAFT_LINK && ground != ON_VOLUME && !layout->root_read_only && !(thorough && to_library))
+    if (step->kind == GRAFT_LINK && location != ON_VOLUME && !layout->root_read_only && !(thorough && to_library))
         return GRAFT_DONE; /* it replaces or covers almost anything */
     struct stat status = {0};
-    const bool exists = (ground == ON_ROOT || layout->mounted) && file_link_status(path, &status);
-    const bool misfit = exists && S_ISDIR(status.st_mode) != (step->kind == GRAFT_TMPFS);
-    const bool unwritable = ground == ON_ROOT && layout->root_read_only && !can_cover(step, &status);
+    const bool exists = (location == ON_ROOT || layout->mounted) && file_link_status(path, &status);
+    const bool wrong_type = exists && S_ISDIR(status.st_mode) != (step->kind == GRAFT_TMPFS);
+    const bool unwritable = location == ON_ROOT && layout->root_read_only && !can_cover(step, &status);
     /* A link to one of our folders is mounted over a folder of the image's. */
-    const bool covers = misfit && step->kind == GRAFT_LINK && !to_library;
-    /* A volume may hold the very file of the host's that the step would bring. Only libgraft can tell, so
-     * this is not assumed of a library that the verdict may depend on. */
-    const bool may_be_same = exists && !misfit && !S_ISLNK(status.st_mode) && !(thorough && to_library) &&
+    const bool covers = wrong_type && step->kind == GRAFT_LINK && !to_library;
+    /* A volume may already hold the same host file that the step would bring, and only libgraft can tell. We assume
+     * that it does, except for a library that the verdict may depend on. */
+    const bool may_be_same = exists && !wrong_type && !S_ISLNK(status.st_mode) && !(thorough && to_library) &&
                              (step->kind == GRAFT_LINK || step->kind == GRAFT_BIND);
-    if ((ground == ON_VOLUME ? may_be_same : covers || (!misfit && !unwritable)) || is_in_place(step))
+    if ((location == ON_VOLUME ? may_be_same : covers || (!wrong_type && !unwritable)) || is_in_place(step))
         return GRAFT_DONE;
-    return ground == ON_VOLUME ? GRAFT_IN_VOLUME : misfit ? GRAFT_OBSTRUCTED : GRAFT_UNWRITABLE;
+    if (location == ON_VOLUME)
+        return GRAFT_IN_VOLUME;
+    return wrong_type ? GRAFT_OBSTRUCTED : GRAFT_UNWRITABLE;
 }
 
 /* Returns whether any step is blocked. */
 static bool foresee_all(struct layout *layout, struct plan plan, bool thorough, enum graft_result *results)
 {
     bool blocked = false;
-    LIST(size_t) covered = {0}; /* the steps that mount a tmpfs; what lies in one fares as it does */
+    LIST(size_t) covered = {0}; /* the steps that mount a tmpfs; a step inside one gets the same result */
     for (size_t i = 0; i < plan.count; i++) {
         const struct graft_step *step = &plan.items[i];
-        const size_t *holder = NULL;
+        const size_t *enclosing = NULL;
         EACH (tmpfs, covered)
-            holder = path_within(step->path, plan.items[*tmpfs].path) ? tmpfs : holder;
-        if (holder)
-            results[i] = results[*holder];
+            enclosing = path_within(step->path, plan.items[*tmpfs].path) ? tmpfs : enclosing;
+        if (enclosing)
+            results[i] = results[*enclosing];
         else if (step->kind != GRAFT_UNLINK && !path_is_kernels(step->path))
             results[i] = foresee(layout, step, thorough);
         else if (step->kind == GRAFT_NODE)
@@ -136,7 +140,8 @@ enum graft_result *obstacles_find(const struct container *container, bool root_r
     enum graft_result *results = allocate(plan.count, sizeof *results);
     struct layout layout = {.root_read_only = root_read_only, .mounted = container->pid};
     place_mounts(container, &layout);
-    /* A link to a library decides the verdict only once something else is blocked, so most starts look at none. */
+    /* A blocked link to a library changes the verdict only if another step is blocked too. So the first pass skips
+     * those links, and most starts never look at them. */
     if (foresee_all(&layout, plan, false, results))
         foresee_all(&layout, plan, true, results);
     return results;

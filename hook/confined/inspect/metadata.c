@@ -14,11 +14,6 @@ static const char *next_line(const char *text)
     return end ? end + 1 : NULL;
 }
 
-static const char *without_mark(const char *text)
-{
-    return or_else(after(text, "\xef\xbb\xbf"), text);
-}
-
 /* A quoted string, or a bare word such as None. */
 static const char *literal(const char *text)
 {
@@ -47,7 +42,7 @@ bool metadata_distribution(const char *folder, struct distribution *distribution
 
 const char *metadata_assignment(const char *source, const char *name)
 {
-    for (const char *line = without_mark(source); line; line = next_line(line)) {
+    for (const char *line = without_utf8_mark(source); line; line = next_line(line)) {
         const char *rest = after(line, name);
         if (!rest)
             continue;
@@ -91,7 +86,7 @@ const char *metadata_setting(const char *ini, const char *section, const char *k
 {
     const char *value = NULL;
     bool inside = !section;
-    const struct strings lines = split(without_mark(ini), "\r\n");
+    const struct strings lines = split(without_utf8_mark(ini), "\r\n");
     EACH (line, lines) {
         const char *rest = inside ? after_nocase(*line, key) : NULL;
         if (rest)

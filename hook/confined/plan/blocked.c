@@ -17,7 +17,7 @@ static bool is_cache(const struct graft_step *step)
     return equal(step->path, LDCACHE_PATH);
 }
 
-/* Without the cache, the loader still finds a library through such a link in its default folder. */
+/* Whether the step links a library into the loader's default folder, where the loader finds it without the cache. */
 static bool is_library_link(const struct graft_step *step)
 {
     return step->kind == GRAFT_LINK && !path_within(step->path, PRIVATE_DIR) &&
@@ -52,12 +52,16 @@ static void report(struct plan plan, const enum graft_result *results, enum graf
     const size_t all = paths.count;
     paths.count = all < MOST_PATHS_NAMED ? all : MOST_PATHS_NAMED;
     findings_add(findings,
-                 (struct finding){"path-blocked", severity, format("%s: %s %s", effect, first, graft_reason(cause)),
-                                  format("room for %s%s", join(paths, ", "),
-                                         all > paths.count ? format(" and %zu more", all - paths.count) : ""),
-                                  format("a path that %s", graft_reason(cause)),
-                                  format("%s%s", fixes[cause],
-                                         severity == SEVERITY_WARNING ? ", or use the files under " PRIVATE_DIR : "")});
+                 (struct finding){
+                     .id = "path-blocked",
+                     .severity = severity,
+                     .summary = format("%s: %s %s", effect, first, graft_reason(cause)),
+                     .need = format("room for %s%s", join(paths, ", "),
+                                    all > paths.count ? format(" and %zu more", all - paths.count) : ""),
+                     .have = format("a path that %s", graft_reason(cause)),
+                     .fix = format("%s%s", fixes[cause],
+                                   severity == SEVERITY_WARNING ? ", or use the files under " PRIVATE_DIR : ""),
+                 });
 }
 
 struct plan plan_without_blocked(struct plan plan, const enum graft_result *results, struct verdict *verdict)
@@ -67,10 +71,13 @@ struct plan plan_without_blocked(struct plan plan, const enum graft_result *resu
     const bool mesa_needs_cache = verdict->shared_libraries.count > verdict->icds.count;
     const bool needs_cache = no_links || (mesa_needs_cache && verdict->grant->software);
     const bool no_room = any_blocked(plan, results, is_required), fatal = no_room || (no_cache && needs_cache);
-    const char *effect = no_room                        ? "the driver cannot be put into the container"
-                         : fatal                        ? "the container's programs could not find the driver"
-                         : no_cache && mesa_needs_cache ? "the host's Vulkan driver cannot load"
-                                                        : "part of the driver is not at its usual path";
+    const char *effect = "part of the driver is not at its usual path";
+    if (no_room)
+        effect = "the driver cannot be put into the container";
+    else if (fatal)
+        effect = "the container's programs could not find the driver";
+    else if (no_cache && mesa_needs_cache)
+        effect = "the host's Vulkan driver cannot load";
     for (enum graft_result cause = GRAFT_IN_VOLUME; cause <= GRAFT_OBSTRUCTED; cause++)
         report(plan, results, cause, effect, fatal ? SEVERITY_REFUSAL : SEVERITY_WARNING, &verdict->findings);
     struct plan rest = {0};

@@ -27,8 +27,8 @@ static bool has_glx_server(const struct grant *grant)
     return false;
 }
 
-/* The names of nvidia_drv.so and of the DLLs hold no version, so each is given only with a companion whose name does.
- */
+/* The names of nvidia_drv.so and of the DLLs hold no version, so they could belong to another driver. Each is therefore
+ * given only together with a file whose name does hold the version. */
 void draft_data_file(struct draft *draft, const struct driver_file *file)
 {
     if (starts_with(file->name, GLX_SERVER)) {

@@ -9,14 +9,26 @@ static const char *tidy(const char *path)
         return path;
     const char *plain = "/";
     const struct strings parts = split(path, "/");
-    EACH (part, parts)
-        plain = equal(*part, ".") ? plain : equal(*part, "..") ? path_parent(plain) : path_join(plain, *part);
+    EACH (part, parts) {
+        if (equal(*part, ".."))
+            plain = path_parent(plain);
+        else if (!equal(*part, "."))
+            plain = path_join(plain, *part);
+    }
     return plain;
 }
 
 const char *private_path(const char *name)
 {
     return tidy(*name == '/' ? name : path_join(PRIVATE_DIR, name));
+}
+
+bool draft_has_library(const struct draft *draft, const char *name, uint32_t flags)
+{
+    EACH (entry, draft->libraries.entries)
+        if (entry->flags == flags && equal(entry->name, name))
+            return true;
+    return false;
 }
 
 void draft_bind(struct draft *draft, const char *name, const char *source)

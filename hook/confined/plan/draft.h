@@ -23,6 +23,8 @@ struct draft {
 };
 
 const char *private_path(const char *name);
+/* Whether `libraries` has a loader cache entry with that name and those flags. */
+bool draft_has_library(const struct draft *draft, const char *name, uint32_t flags);
 void draft_bind(struct draft *draft, const char *name, const char *source);
 void draft_file(struct draft *draft, const char *name, const char *text, mode_t mode);
 void draft_private_link(struct draft *draft, const char *name, const char *target);

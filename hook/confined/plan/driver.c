@@ -8,16 +8,17 @@
 #define JETSON_ICD "/etc/vulkan/icd.d/nvidia_icd.json"
 #define JETSON_EGL_VENDOR "/usr/share/glvnd/egl_vendor.d/10_nvidia.json"
 
-/* In `outside`, the parts are joined as: prefix, the driver's version if `versioned`, the file's name, suffix. */
+/* Where each kind of file goes: `folder` is in the private directory, and `outside` is where programs expect the file.
+ * The path there is `outside`, the driver's version if `versioned`, the file's name, and `suffix`. */
 static const struct {
     const char *folder;
     const char *outside;
     bool versioned;
     const char *suffix;
 } places[] = {
-    [FILE_PROGRAM] = {"bin", PROGRAM_DIR, false, ""},
-    [FILE_FIRMWARE] = {"firmware", FIRMWARE_DIR, true, ""},
-    [FILE_SOCKET] = {"run", "/var/run", false, "/socket"},
+    [FILE_PROGRAM] = {.folder = "bin", .outside = PROGRAM_DIR, .suffix = ""},
+    [FILE_FIRMWARE] = {.folder = "firmware", .outside = FIRMWARE_DIR, .versioned = true, .suffix = ""},
+    [FILE_SOCKET] = {.folder = "run", .outside = "/var/run", .suffix = "/socket"},
 };
 
 /* Other names under which a library is opened, relative to the image's default library folder. */
@@ -31,11 +32,12 @@ static const struct {
     {"libnvidia-vulkan-producer", "libnvidia-vulkan-producer.so", CAN_GRAPHICS},
 };
 
-/* Those that programs are linked against. Each link in the image's own folders costs a write to its layer. */
+/* The ".so" names that programs are linked against. Only these get a link in the image's own folders, because each such
+ * link costs a write to the container's layer. */
 static const char *const linked_against[] = {"libcuda.so",          "libnvidia-ml.so",          "libnvcuvid.so",
                                              "libnvidia-encode.so", "libnvidia-opticalflow.so", "libnvidia-fbc.so"};
 
-static void enter_in_cache(struct draft *draft, const char *name, const char *target)
+static void add_to_cache(struct draft *draft, const char *name, const char *target)
 {
     const char *inside = path_join("lib", name);
     if (!equal(name, target))
@@ -49,16 +51,13 @@ static void link_in_default_folder(struct draft *draft, const char *name, const 
     const char *path = path_join(draft->situation->image->library_dir, name);
     if (equal(name, target) || strchr(name, '/') || library_driver_version(target))
         draft_link(draft, path, path_join("lib", target), 0);
-    else /* NVIDIA's hook keeps a committed link of this name, so it must hold there too */
+    else /* NVIDIA's hook keeps a committed link of this name, so it must be relative to work there too */
         PUSH(draft->links, {GRAFT_LINK, GRAFT_OPTIONAL, path, target});
 }
 
 static bool is_published(const struct draft *draft, const char *name)
 {
-    EACH (entry, draft->libraries.entries)
-        if (entry->flags == PLATFORM_LDCACHE_FLAGS && equal(entry->name, name))
-            return true;
-    return false;
+    return draft_has_library(draft, name, PLATFORM_LDCACHE_FLAGS);
 }
 
 /* NVIDIA's hook mounts each file under its own name, and fails on an image that was committed with a link there. So
@@ -72,7 +71,7 @@ static void link_versioned_soname(struct draft *draft, const char *soname)
 static void publish(struct draft *draft, const char *soname, const char *target)
 {
     const char *linker_name = format("%s.so", library_stem(soname));
-    enter_in_cache(draft, soname, target);
+    add_to_cache(draft, soname, target);
     if (library_driver_version(soname)) {
         link_versioned_soname(draft, soname);
         return;
@@ -80,13 +79,13 @@ static void publish(struct draft *draft, const char *soname, const char *target)
     link_in_default_folder(draft, soname, soname);
     if (is_published(draft, linker_name))
         return;
-    enter_in_cache(draft, linker_name, soname);
+    add_to_cache(draft, linker_name, soname);
     EACH_IN_ARRAY (name, linked_against)
         if (equal(*name, linker_name))
             link_in_default_folder(draft, linker_name, soname);
 }
 
-/* The image's libraries are chosen by links alone: nothing of the image is ever a mount's source. */
+/* A package of the image's is only linked to, because nothing of the image is ever a mount's source. */
 void draft_compat(struct draft *draft)
 {
     const struct libcuda_choice *choice = &draft->verdict->libcuda;
@@ -112,7 +111,8 @@ static void add_library32(struct draft *draft, const struct driver_file *file)
     PUSH(draft->libraries.entries, {.name = soname, private_path(path_join("lib32", soname)), LDCACHE_FLAGS_I386});
 }
 
-/* Images for Jetson often hold the empty files that NVIDIA's toolkit leaves in place of what it mounts. */
+/* Whether the image's own file at that path stays. On a Jetson it does not, because images for Jetson often hold the
+ * empty files that NVIDIA's toolkit leaves behind as mount points. */
 static bool keeps_images_own(const struct draft *draft, const struct driver_file *file)
 {
     return file->folder || (!file->soname && draft->situation->host->platform != PLATFORM_TEGRA);
@@ -149,8 +149,9 @@ static void add_library(struct draft *draft, const struct driver_file *file)
             link_in_default_folder(draft, other->alias, soname);
 }
 
-/* NVIDIA's hook fails on a committed link here too, so these lie on a tmpfs and leave only an empty folder. */
-static void cover_once(struct draft *draft, const char *folder)
+/* NVIDIA's hook also fails on a committed link to the firmware. So those links lie on a tmpfs, and a commit keeps only
+ * an empty folder. */
+static void mount_tmpfs_once(struct draft *draft, const char *folder)
 {
     EACH (step, draft->mounts)
         if (equal(step->path, folder))
@@ -159,7 +160,8 @@ static void cover_once(struct draft *draft, const char *folder)
 }
 
 /* A link would break NVIDIA's hook (see link_versioned_soname), and a mount stops a package from installing its own
- * copy. A script does neither, so a mount is left for an image that has no shell, or has a program of that name. */
+ * copy. A wrapper script has neither problem. A mount is used only when the image has no shell, or has its own program
+ * of that name. */
 static void add_program(struct draft *draft, const struct driver_file *file, const char *path, const char *inside)
 {
     const char *script = format(LAUNCHER_START "%s \"$@\"\n", inside);
@@ -174,7 +176,7 @@ static void add_companion(struct draft *draft, const struct driver_file *file)
     const char *inside = path_join(places[file->kind].folder, file->name);
     const char *folder = places[file->kind].outside;
     if (file->kind == FILE_FIRMWARE)
-        cover_once(draft, folder);
+        mount_tmpfs_once(draft, folder);
     if (places[file->kind].versioned)
         folder = path_join(folder, draft->situation->host->driver.version);
     draft_bind(draft, inside, file->path);
@@ -185,7 +187,7 @@ static void add_companion(struct draft *draft, const struct driver_file *file)
         draft_link(draft, path, inside, 0);
 }
 
-/* WSL2 lends every vendor's files together. NVIDIA's driver store is the only one that serves compute. */
+/* WSL2 provides every vendor's files together. Of its driver stores, only NVIDIA's has the compute capability. */
 static bool is_for_another_vendor(const struct draft *draft, const struct driver_file *file)
 {
     if (draft->situation->host->platform != PLATFORM_WSL)

@@ -11,12 +11,11 @@ static const char *multiarch_dir(void)
     return path_join("/usr/lib", image_processor->triplet);
 }
 
-/* What a user has mounted at such a path is left alone, and without a word. */
+/* A path that lies in a user's volume, or that the plan already uses, is skipped with no warning. */
 static bool is_taken(const struct draft *draft, const char *path)
 {
-    EACH (mount, draft->situation->request->container->mounts)
-        if (!mount->scratch && !equal(mount->destination, "/") && path_within(path, mount->destination))
-            return true;
+    if (container_has_in_volume(draft->situation->request->container, path))
+        return true;
     const struct plan *const plans[] = {&draft->links, &draft->mounts};
     EACH_IN_ARRAY (plan, plans)
         EACH (step, **plan)
@@ -57,7 +56,8 @@ static void repeat_default_folder(struct draft *draft, const char *folder, size_
     }
 }
 
-/* The driver's libraries need one another by names that hold the version. Other loaders find those in the cache. */
+/* The driver's libraries load one another by names that hold the driver's version. The loaders of Nix and Guix read no
+ * cache, so they need those names in the folder. */
 static void add_versioned_sonames(struct draft *draft, const char *folder)
 {
     EACH (entry, draft->libraries.entries)
@@ -85,7 +85,8 @@ static bool names_file(struct strings texts, const char *path)
     return false;
 }
 
-/* As in LD_PRELOAD. A CDI spec keeps the host's folder, so an image of one family may name the other's. */
+/* Adds the libraries that a variable such as LD_PRELOAD, or an argument, names by a full path in the folder. A CDI spec
+ * uses the host's folder, so an image of Debian's family may name Red Hat's folder, or the reverse. */
 static void add_named_files(struct draft *draft, const char *folder)
 {
     const struct strings texts = texts_that_hold(draft->situation->request->container, path_join(folder, "lib"));

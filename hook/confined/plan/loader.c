@@ -10,10 +10,7 @@ static bool is_superseded(const struct draft *draft, const struct ldcache_entry 
 {
     if (!draft->nvidia || !library_rule(entry->name))
         return false;
-    EACH (ours, draft->libraries.entries)
-        if (ours->flags == entry->flags && equal(ours->name, entry->name))
-            return true;
-    return library_driver_version(entry->name) != NULL;
+    return draft_has_library(draft, entry->name, entry->flags) || library_driver_version(entry->name);
 }
 
 static bool always(const struct ldcache_entry *added, const struct ldcache_entry *existing, const void *context)

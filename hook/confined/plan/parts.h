@@ -1,4 +1,4 @@
-/* The parts of a plan, one a file. */
+/* The functions that add the parts of a plan to a draft. Each part has a source file of its own. */
 #pragma once
 
 #include "confined/plan/draft.h"

@@ -6,7 +6,8 @@
 
 #define TOOLKIT PRIVATE_DIR "/cuda"
 
-/* nvcc finds its parts beside the name that it was started by, so a lone link to it cannot compile. */
+/* nvcc finds its parts beside the name that it was started by, so it cannot compile when it is started through a link.
+ * Hence this wrapper. */
 static const char wrapper[] = LAUNCHER_START "cuda/bin/nvcc \"$@\"\n";
 
 /* For a toolkit assembled from parts, whose own profile names the host's /usr. */
@@ -28,7 +29,8 @@ static void mount_toolkit(struct draft *draft, const struct toolkit *toolkit)
     draft_file(draft, "bin/nvcc", wrapper, 0755);
 }
 
-/* Fills the gaps in one of the image's folders. Run-time libraries stay out, or ldconfig would prefer the host's. */
+/* Links the toolkit's files into one folder of the image's /usr/local/cuda, where the image lacks them. Run-time
+ * libraries are left out, or ldconfig would prefer the host's to the image's. */
 static void complete_folder(struct draft *draft, const char *folder, const char *source, bool exists)
 {
     const char *path = path_join(CUDA_HOME_DIR, folder);

@@ -47,7 +47,7 @@ static int channel;
 static struct folder root_folder;
 static struct entry root = {"", S_IFDIR | 0755, .folder = &root_folder};
 
-static bool refuse(int cause)
+static bool fail_with_errno(int cause)
 {
     errno = cause;
     return false;
@@ -66,7 +66,7 @@ static const char *extra_of(const struct entry *entry)
     return entry->name + strlen(entry->name) + 1;
 }
 
-/* Spells a place backwards from the end of `buffer`, which has PATH_MAX bytes. */
+/* Writes the path of a place at the end of `buffer`, which has PATH_MAX bytes, and returns where the path starts. */
 static const char *path_of(struct place place, char *buffer)
 {
     char *start = buffer + PATH_MAX - 1;
@@ -89,10 +89,10 @@ static bool ask(enum tree_question question, uint32_t layer, struct place place,
     char buffer[PATH_MAX];
     const char *path = path_of(place, buffer);
     if (!path || !message_ask(channel, question, layer, path, MOST_LISTING_BYTES, reply))
-        return path && refuse(EIO);
+        return path && fail_with_errno(EIO);
     if (reply->kind)
         free(reply->data.data);
-    return !reply->kind || refuse((int)reply->kind);
+    return !reply->kind || fail_with_errno((int)reply->kind);
 }
 
 static bool take_records(struct bytes records, uint32_t layer, struct folder *folder)
@@ -100,27 +100,33 @@ static bool take_records(struct bytes records, uint32_t layer, struct folder *fo
     for (size_t at = 0; at < records.size;) {
         struct tree_record record;
         if (records.size - at < sizeof record)
-            return refuse(EIO);
+            return fail_with_errno(EIO);
         memcpy(&record, records.data + at, sizeof record);
         const char *name = records.data + at + sizeof record;
         at += sizeof record + strlen(name) + record.extra + 2;
         if (at > records.size)
-            return refuse(EIO);
+            return fail_with_errno(EIO);
         if (*name && strlen(name) <= NAME_MAX)
             PUSH(folder->entries, {name, record.mode, layer});
     }
     return true;
 }
 
-/* Within one layer, a name outranks its own whiteout, which is then for the layers below. */
+/* Within one layer a file sorts before a whiteout of the same name, because the whiteout hides only the layers
+ * below. */
 static int by_name_then_layer(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
     const int order = strcmp(a->name, b->name);
-    return order ? order : a->layer != b->layer ? (a->layer < b->layer ? -1 : 1) : !a->mode - !b->mode;
+    if (order)
+        return order;
+    if (a->layer != b->layer)
+        return a->layer < b->layer ? -1 : 1;
+    return !a->mode - !b->mode;
 }
 
-/* Of the entries of one name, the top one counts. If it is a folder, so do the folders straight below it. */
+/* Keeps only the top layer's entry for each name. If that entry is a folder, the folders of the same name in the layers
+ * directly below are merged into it. */
 static void merge(struct folder *folder)
 {
     struct entry *all = folder->entries.items;
@@ -148,15 +154,15 @@ static bool enter(const struct entry *entry)
 {
     struct folder *folder = entry->folder;
     if (!folder)
-        return refuse(ENOTDIR);
+        return fail_with_errno(ENOTDIR);
     if (folder->listed)
-        return !folder->failure || refuse(folder->failure);
+        return !folder->failure || fail_with_errno(folder->failure);
     folder->listed = true;
     EACH (layer, folder->layers) {
         struct message reply;
         if (!ask(TREE_LIST, *layer, (struct place){folder->self, folder->parent}, &reply) ||
             !take_records(reply.data, *layer, folder))
-            return refuse(folder->failure = errno);
+            return fail_with_errno(folder->failure = errno);
         if (reply.number)
             break;
     }
@@ -181,18 +187,18 @@ static bool step(struct place *place, const char *name)
                                                                 sizeof(struct entry), by_name)
                                                       : NULL,
                                 place->entry};
-    return place->entry || refuse(ENOENT);
+    return place->entry || fail_with_errno(ENOENT);
 }
 
 /* As the kernel resolves a path in a chroot whose working directory is its root. */
 static bool resolve(const char *path, bool follow_last, struct place *place)
 {
-    /* The paths that a link has interrupted. */
+    /* The rest of each path that a link has interrupted, to be resolved after the link's target. */
     const char *pending[MOST_LINKS];
     size_t depth = 0, links = 0;
     *place = (struct place){&root, &root};
     if (!*path || strlen(path) >= PATH_MAX)
-        return refuse(*path ? ENAMETOOLONG : ENOENT);
+        return fail_with_errno(*path ? ENAMETOOLONG : ENOENT);
     while (*path || depth) {
         if (!*path && depth)
             path = pending[--depth];
@@ -200,7 +206,7 @@ static bool resolve(const char *path, bool follow_last, struct place *place)
         const size_t length = strcspn(path, "/");
         char name[NAME_MAX + 1] = "."; /* what a slash at the end stands for */
         if (length > NAME_MAX)
-            return refuse(ENAMETOOLONG);
+            return fail_with_errno(ENAMETOOLONG);
         if (length)
             *(char *)mempcpy(name, path, length) = '\0';
         path += length;
@@ -209,12 +215,12 @@ static bool resolve(const char *path, bool follow_last, struct place *place)
         if (!S_ISLNK(place->entry->mode) || !(follow_last || *path || depth))
             continue;
         if (++links > MOST_LINKS)
-            return refuse(ELOOP);
+            return fail_with_errno(ELOOP);
         if (*path)
             pending[depth++] = path;
         path = extra_of(place->entry);
         if (!*path)
-            return refuse(ENOENT);
+            return fail_with_errno(ENOENT);
         struct entry *from = *path == '/' ? &root : place->parent;
         *place = (struct place){from, from->folder->parent};
     }
@@ -232,7 +238,7 @@ static int status_of(const struct entry *entry, struct stat *status)
     return 0;
 }
 
-/* Takes the descriptor. Each content file's first one stays open. */
+/* Takes over `fd`. The first descriptor for each content file stays open, and later ones are closed. */
 static int open_part(const struct tree_part *part, int fd, uint64_t size)
 {
     static struct content_file *files[CONTENT_MOST_FILES];
@@ -288,7 +294,7 @@ static int tree_lstat(const char *path, struct stat *status)
 static ssize_t tree_readlink(const char *path, char *target, size_t size)
 {
     struct place place;
-    if (!resolve(path, false, &place) || !(S_ISLNK(place.entry->mode) || refuse(EINVAL)))
+    if (!resolve(path, false, &place) || !(S_ISLNK(place.entry->mode) || fail_with_errno(EINVAL)))
         return -1;
     size = strnlen(extra_of(place.entry), size);
     memcpy(target, extra_of(place.entry), size);
@@ -354,8 +360,18 @@ static ssize_t tree_peek_in(DIR *directory, const char *name, void *head, size_t
 
 bool tree_attach(int server, struct error *error)
 {
-    static struct file_calls calls = {tree_open,    tree_stat,    tree_lstat,    tree_readlink,  tree_realpath,
-                                      tree_opendir, tree_readdir, tree_closedir, tree_status_in, tree_peek_in};
+    static struct file_calls calls = {
+        .open = tree_open,
+        .stat = tree_stat,
+        .lstat = tree_lstat,
+        .readlink = tree_readlink,
+        .realpath = tree_realpath,
+        .opendir = tree_opendir,
+        .readdir = tree_readdir,
+        .closedir = tree_closedir,
+        .status_in = tree_status_in,
+        .peek_in = tree_peek_in,
+    };
     struct message reply;
     channel = server;
     if (!message_ask(channel, TREE_COUNT, 0, "", 0, &reply) || reply.number > TREE_MOST_LAYERS)

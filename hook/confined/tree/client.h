@@ -1,4 +1,4 @@
-/* The reader's side of server.h. */
+/* The client of a tree server (server.h): it merges the server's layers, and resolves paths in them. */
 #pragma once
 
 #include "base/error.h"

@@ -18,7 +18,7 @@
 enum {
     LEVEL = 1,
     JOINED_GAP = 64, /* keeping so few bytes costs about as much as listing another range */
-    CHUNKS_AT_HAND = 16
+    CACHED_CHUNKS = 16
 };
 
 struct header {
@@ -160,10 +160,10 @@ struct ranges extract_ranges(const struct extract *extract)
 /* A reader goes to and fro between a file's tables, so the last few chunks stay decompressed. */
 static const struct chunk *chunk_of(const struct extract *extract, uint64_t number)
 {
-    static struct chunk at_hand[CHUNKS_AT_HAND];
+    static struct chunk cached[CACHED_CHUNKS];
     static size_t loads;
     static ZSTD_DCtx *context;
-    EACH_IN_ARRAY (chunk, at_hand)
+    EACH_IN_ARRAY (chunk, cached)
         if (chunk->extract == extract && chunk->number == number)
             return chunk;
     if (number >= extract->chunk_count)
@@ -174,14 +174,14 @@ static const struct chunk *chunk_of(const struct extract *extract, uint64_t numb
         return NULL;
     if (!context)
         context = allocated(ZSTD_createDCtx());
-    struct chunk *chunk = &at_hand[loads++ % CHUNKS_AT_HAND];
+    struct chunk *chunk = &cached[loads++ % CACHED_CHUNKS];
     chunk->size = ZSTD_decompressDCtx(context, chunk->data, sizeof chunk->data, frame, packed);
     chunk->extract = ZSTD_isError(chunk->size) ? NULL : extract;
     chunk->number = number;
     return chunk->extract ? chunk : NULL;
 }
 
-static int by_holding(const void *key, const void *item)
+static int compare_offset_with_range(const void *key, const void *item)
 {
     const uint64_t offset = *(const uint64_t *)key;
     const struct range *range = item;
@@ -193,7 +193,7 @@ static int by_holding(const void *key, const void *item)
 bool extract_read(const struct extract *extract, uint64_t offset, void *data, size_t size)
 {
     const struct range *range =
-        bsearch(&offset, extract->ranges.items, extract->ranges.count, sizeof *range, by_holding);
+        bsearch(&offset, extract->ranges.items, extract->ranges.count, sizeof *range, compare_offset_with_range);
     if (!range || size > range->size - (offset - range->offset))
         return size == 0;
     const uint64_t position = extract->positions[range - extract->ranges.items] + (offset - range->offset);

@@ -54,7 +54,8 @@ int folder_open_beneath(int folder, const char *path, int flags)
     return open_last(folder, name, flags);
 }
 
-/* The kernel's mark for root, its mark in a user namespace, and fuse-overlayfs's. */
+/* The attributes that mark an opaque folder: overlayfs's for root, overlayfs's in a user namespace, and
+ * fuse-overlayfs's. */
 static bool is_opaque(int fd)
 {
     static const char *const marks[] = {"trusted.overlay.opaque", "user.overlay.opaque", "user.fuseoverlayfs.opaque"};
@@ -65,8 +66,8 @@ static bool is_opaque(int fd)
     return false;
 }
 
-/* Engines write a layer from its archive, so these marks, which say that the content lies elsewhere, are not expected.
- * A store that has them is an error rather than a wrong verdict. */
+/* These attributes say that a file's content lies elsewhere. They are not expected, since engines write each layer from
+ * its archive. A store that has them gives an error, rather than a wrong verdict. */
 static bool is_self_contained(int fd)
 {
     return fgetxattr(fd, "trusted.overlay.redirect", NULL, 0) < 0 &&

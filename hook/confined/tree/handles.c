@@ -61,7 +61,8 @@ static ssize_t read_held(const struct handle *handle, uint64_t offset, void *dat
     return (ssize_t)size;
 }
 
-/* A file that was not unpacked fails here as one that is too large does, and every reader allows for that. */
+/* For a file that was not unpacked this fails, just as reading a file that is too large does. Every reader handles that
+ * failure. */
 static ssize_t read_on(int fd, void *data, size_t size)
 {
     struct handle *handle = handle_of(fd);

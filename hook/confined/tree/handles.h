@@ -1,8 +1,8 @@
 /* Open files of an unpacked image. Their bytes lie somewhere in a content file, and not all of them may be there, so
  * they have handles in place of descriptors (FILE_FIRST_HANDLE).
  *
- * No read gives bytes that are not the file's. A read of what an extract lacks is logged as a lack, so that the layer
- * is read anew, and makes file_reads_were_sound false, so that no verdict rests on it. */
+ * No read gives bytes that are not the file's. A read of what an extract lacks is logged, so that `check` reads the
+ * layer again. It also makes file_reads_were_sound false, so that no verdict rests on it. */
 #pragma once
 
 #include "base/file.h"

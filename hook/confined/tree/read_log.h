@@ -8,7 +8,8 @@
 /* Starts an empty log in place of any earlier one. With none, nothing is logged. */
 bool read_log_begin(void);
 
-/* A full log drops what comes. The cache then lacks it, which is noticed as any lack is. */
+/* A full log drops further reads. The cache entry then lacks those ranges, which the next reader notices like any other
+ * missing range. */
 void read_log_add(uint32_t file, struct range range);
 /* Pushes the ranges of that content file. */
 void read_log_collect(uint32_t file, struct ranges *ranges);

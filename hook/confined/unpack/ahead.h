@@ -1,5 +1,5 @@
-/* A stage that reads its source ahead in a second thread, so that a layer is decompressed while the part before is
- * hashed, parsed and written. One stream is read at a time. */
+/* A stream stage that reads ahead in a second thread, so that one part of a layer is decompressed while the previous
+ * part is hashed, parsed and written. Only one stream can be read at a time. */
 #pragma once
 
 #include "confined/unpack/stream.h"

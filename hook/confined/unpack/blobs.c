@@ -19,7 +19,7 @@ enum {
 
 struct member {
     const char *name, *link;
-    struct extent extent;      /* its descriptor is -1 when it has gone by, or is still to be fetched */
+    struct extent extent;      /* its descriptor is -1 if a pipe has passed it, or it is not fetched yet */
     struct unpacked *unpacked; /* a fault in it counts only if the image turns out to use it */
     struct layer *layer;
 };
@@ -89,8 +89,8 @@ static bool keep(struct reader *tar, uint64_t size, struct extent *extent, struc
     return true;
 }
 
-/* `whole` is the archive when its members can be read later, at any offset. Otherwise they go by once, and the manifest
- * comes last. So what may be a document is kept, and anything larger is read as a layer now. */
+/* `whole` is the archive when its members can be read later, at any offset. Otherwise each member can be read only
+ * once, and the manifest comes last. So what may be a document is kept, and anything larger is read as a layer now. */
 static bool add_member(struct reader *tar, struct archive_entry *entry, const struct extent *whole, struct error *error)
 {
     char path[PATH_MAX];
@@ -133,7 +133,7 @@ static struct extent extent_of(int fd)
     return (struct extent){fd, regular ? 0 : -1, regular ? (uint64_t)status.st_size : 0};
 }
 
-static bool look_through_archive(struct error *error)
+static bool list_archive(struct error *error)
 {
     static struct file_stream file;
     const struct extent whole = extent_of(ask_for_file(UNPACK_FETCH, "", 0, error));
@@ -142,12 +142,13 @@ static bool look_through_archive(struct error *error)
         return false;
     bool sound =
         reader_open_decompressor(&plain, stream_of_file(&file, whole, blobs.store.budget), blobs.store.budget, error);
-    const bool goes_by_once = plain.budget || whole.offset < 0;
-    /* The cache is no help then: every byte comes anyway, and none could be had again if an entry lacked it. */
-    if (goes_by_once)
+    const bool is_sequential = plain.budget || whole.offset < 0;
+    /* The cache is no help for such an archive: all of it is read anyway, and a layer could not be read again if its
+     * cache entry lacked a range. */
+    if (is_sequential)
         blobs.cached = false;
     /* The rest is read too, so that a program that is writing it to a pipe can finish. */
-    if (sound && goes_by_once)
+    if (sound && is_sequential)
         sound = list_members(&plain.stream, NULL, error) && stream_drain(&plain.stream, error);
     else if (sound)
         sound = list_members(stream_of_file(&file, whole, NULL), &whole, error);
@@ -162,10 +163,11 @@ bool blobs_open(int channel, enum unpack_source source, bool cached, struct budg
     blobs.cached = cached;
     blobs.store = (struct store){.budget = budget, .fd = -1, .new_file = new_scratch_file};
     blobs.members.count = 0;
-    return source != SOURCE_ARCHIVE || look_through_archive(error);
+    return source != SOURCE_ARCHIVE || list_archive(error);
 }
 
-/* The last of a name counts, as it would on extraction. `docker save` links a layer that it has written before. */
+/* Of several members with one name the last counts, as it would on extraction. Links are followed, because `docker
+ * save` writes a repeated layer as a link. */
 static struct member *find_member(const char *name, struct error *error)
 {
     char path[PATH_MAX];
@@ -261,7 +263,8 @@ json_t *blobs_document(const struct blob_reference *reference, struct error *err
     return document;
 }
 
-/* A registry is not asked for a layer that the cache has. A file is at least seen to be there, at its right size. */
+/* A registry is not asked for a layer that the cache has. A local file is opened even then, to check that it exists and
+ * has the right size. */
 static struct unpacked *obtain(const struct member *member, const struct blob_reference *reference, struct error *error)
 {
     /* Older archives of Docker's name only the digest of a layer's content, and hold that content uncompressed. */

@@ -10,7 +10,7 @@ enum {
     MOST_STEPS = 50 * BUDGET_MOST_ENTRIES
 };
 
-/* So many GiB, plus so many times what has been read. */
+/* Each limit is `gib` GiB, plus `ratio` times the bytes that have been read. */
 static const struct limit {
     unsigned gib, ratio;
     const char *verb;

@@ -24,7 +24,8 @@ enum {
     MOST_NAME = 4096
 };
 
-/* Most of an environment's text ends so, and no command is followed into it. */
+/* Most text files in an environment have one of these suffixes, and inspection never follows a command into such a
+ * file. */
 static const char unread_suffixes[] = "h hh hpp hxx cuh inc inl ipp tcc c cc cpp cu cmake pyi pxd pyx md rst html css "
                                       "map xml csv svg pm pod rb go java ll td";
 
@@ -54,7 +55,8 @@ static void keep_pages(const struct elf *elf, uint64_t offset, uint64_t size)
     read_log_add(elf->file->number, (struct range){elf->held.offset + start, end - start});
 }
 
-/* Any later layer may ask whether this file defines a symbol. GNU's table does not say how long it is. */
+/* Keeps the tables for looking up a symbol, since a file in any later layer may need a symbol from this one. GNU's hash
+ * table does not state its length, so that is estimated. */
 static void keep_definitions(const struct elf *elf)
 {
     const struct object *object = &elf->object;

@@ -1,5 +1,6 @@
-/* What of a layer is likely to be read under another command, or with other layers above it. The cache keeps that
- * beside what was really read. A wrong guess costs space, or a second reading of the layer, and changes no verdict. */
+/* Predicts which parts of a layer will be read under another command, or with other layers above it. The cache keeps
+ * those parts beside what was really read. A wrong guess costs space, or a second reading of the layer, and changes no
+ * verdict. */
 #pragma once
 
 #include "confined/unpack/layer_file.h"

@@ -15,7 +15,7 @@ enum {
     MOST_LINKS = 40
 };
 
-/* What hard links share. */
+/* A file's metadata and content, which its hard links share. */
 struct file {
     uint32_t mode; /* 0 for a whiteout */
     uint32_t number;
@@ -81,7 +81,7 @@ static char *next_part(char **path)
     return strtok_r(NULL, "/", path);
 }
 
-/* By a path that leads through no link. */
+/* Finds the node at a path, and follows no link. */
 static struct node *node_at(struct layer *layer, const char *path)
 {
     char copy[PATH_MAX], *rest = copy;
@@ -100,14 +100,18 @@ static void become_folder(struct node *node, uint32_t mode)
     node->file.mode = mode;
 }
 
-/* Follows the layer's own links, and makes the folders that the archive leaves unsaid. */
+/* Follows the layer's own links, and makes the folders that the archive does not list. */
 static struct node *folder_at(struct layer *layer, const char *path, struct budget *budget, struct error *error)
 {
     char *copy = format("%s", path), *rest = copy;
     struct node *folder = &layer->root;
     unsigned links = 0;
     for (const char *name; folder && (name = next_part(&rest));) {
-        struct node *next = equal(name, "..") ? folder->parent : equal(name, ".") ? folder : child_of(folder, name);
+        struct node *next = folder;
+        if (equal(name, ".."))
+            next = folder->parent;
+        else if (!equal(name, "."))
+            next = child_of(folder, name);
         if (!budget_step(budget, error)) {
             folder = NULL;
         } else if (!next) {

@@ -28,7 +28,8 @@ static const char *without_default_registry(const char *name)
     return or_else(after(name, "library/"), name);
 }
 
-/* An entry answers to its place, its full name, that name as an engine shortens it, and its tag alone. */
+/* A reference matches an entry's position ("@N"), its full name, that name as an engine shortens it, or its tag
+ * alone. */
 static bool answers_to(const char *reference, size_t place, struct strings names)
 {
     if (!reference || equal(reference, format("@%zu", place)))
@@ -159,8 +160,8 @@ static struct strings names_of(json_t *entry)
     return names;
 }
 
-/* Docker 25 and later write both lists. Theirs is the older, and has one platform; but for an image with no tag some
- * releases leave OCI's empty. */
+/* Docker 25 and later write both OCI's index.json and Docker's older manifest.json, which has only one platform.
+ * index.json is preferred, but some releases leave it empty for an image with no tag. */
 static json_t *find_entries(enum unpack_source source, bool *oci, struct error *error)
 {
     json_t *entries = json_at(blobs_document(&(struct blob_reference){"index.json", NULL, -1}, error), "manifests");
@@ -212,13 +213,14 @@ static const char *architecture_of(const struct candidate *candidate)
     return equal(os, "linux") ? architecture : format("%s/%s", os, architecture);
 }
 
-/* Within one index, the first of an architecture is the one that every processor of it can run. */
+/* An index may list several variants of an architecture. The first is taken, since every processor of that architecture
+ * can run it. */
 static bool choose(struct candidates found, const char *architecture, struct image_parts *parts, struct error *error)
 {
     struct strings offered = {0}, names = {0};
     EACH (candidate, found)
         strings_add_once(&offered, architecture_of(candidate));
-    /* With none of the architecture that was asked for, the caller has another to report. */
+    /* If no image has the wanted architecture, another is taken, so that the caller can report which one is there. */
     architecture = strings_contain(offered, architecture) ? architecture : architecture_of(found.items);
     const struct candidate *chosen = NULL;
     EACH (candidate, found) {
@@ -237,7 +239,8 @@ static bool choose(struct candidates found, const char *architecture, struct ima
     return true;
 }
 
-/* skopeo has chosen the platform and checked these two against their digests, and gives them in OCI's form. */
+/* skopeo has chosen the platform and checked the manifest and the config against their digests, and gives them in OCI's
+ * form. */
 static bool ask_registry(struct image_parts *parts, struct error *error)
 {
     json_t *manifest = blobs_document(&(struct blob_reference){"manifest", NULL, -1}, error);

@@ -1,5 +1,6 @@
 /* The child that unpacks one layer for the cache. It sees the bytes of that layer and nothing else of the image, and
- * can write only that layer's scratch file. So a layer that takes it over can falsify nothing but its own entry. */
+ * can write only that layer's scratch file. So a hostile layer that takes control of the child can falsify only its own
+ * cache entry. */
 #pragma once
 
 #include "base/child.h"

@@ -14,8 +14,8 @@ struct unpacked {
     struct layer_summary summary;
 };
 
-/* NULL unless the parent has that layer, at that size (-1 for any), and the budget allows it. Reading the blob then
- * gives the same error as it would with no cache. */
+/* NULL unless the parent has that layer, at that size (-1 for any), and the budget allows it. After NULL the caller
+ * reads the blob, and so gets the same error as it would with no cache. */
 struct unpacked *supplied_find(int channel, const char *digest, int64_t size, struct budget *budget);
 /* Has the parent unpack the blob. `*result` is NULL if it declined, and has read nothing. */
 bool supplied_read(int channel, const char *digest, struct extent blob, struct budget *budget, struct unpacked **result,

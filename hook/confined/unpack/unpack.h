@@ -12,7 +12,7 @@ struct unpack_input {
     enum unpack_source source;
     const char *reference;    /* which image of several; may be NULL */
     const char *architecture; /* which platform of several, as OCI spells it */
-    bool no_other;            /* of an image for any other, no layer is read */
+    bool no_other;            /* read no layer of an image for another architecture */
     uint64_t most_bytes;      /* from --max-size, or 0 */
     bool cached;              /* the parent answers the questions about layers */
 };

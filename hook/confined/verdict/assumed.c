@@ -24,12 +24,17 @@ static struct finding explain_mismatch(const char *driver, const struct cuda_gpu
 
 static void warn_unknown(struct verdict *verdict, const char *what)
 {
-    findings_add(
-        &verdict->findings,
-        (struct finding){
-            "assumed-unknown", SEVERITY_WARNING,
-            format("%s is newer than this release of gpu-hook, so it is not known whether the image runs", what),
-            "a driver and GPUs that gpu-hook knows", what, ASSUMED_UNKNOWN_FIX, .effect = EFFECT_OPEN});
+    findings_add(&verdict->findings,
+                 (struct finding){
+                     .id = "assumed-unknown",
+                     .severity = SEVERITY_WARNING,
+                     .summary = format(
+                         "%s is newer than this release of gpu-hook, so it is not known whether the image runs", what),
+                     .need = "a driver and GPUs that gpu-hook knows",
+                     .have = what,
+                     .fix = ASSUMED_UNKNOWN_FIX,
+                     .effect = EFFECT_OPEN,
+                 });
 }
 
 void assumed_judge(const struct host *host, struct verdict *verdict)

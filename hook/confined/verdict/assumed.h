@@ -9,5 +9,5 @@
 
 /* Refuses a GPU that the driver does not drive, and warns of what the tables lack. */
 void assumed_judge(const struct host *host, struct verdict *verdict);
-/* Its CUDA version is then only the least that it supports. */
+/* Whether the assumed driver is newer than our tables. Its CUDA version is then only a lower bound. */
 bool assumed_driver_is_unknown(const struct host *host);

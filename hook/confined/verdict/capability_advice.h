@@ -5,5 +5,6 @@
 
 /* "only the capabilities compute, utility" */
 const char *capabilities_phrase(unsigned capabilities);
-/* The option that adds them to those that the container asks for, after the setting that has to allow them. */
+/* Names the option that asks for the lacking capabilities and, if the host forbids them, the setting to change
+ * first. */
 const char *advise_capabilities(const struct request *request, unsigned lacking);

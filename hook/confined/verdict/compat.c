@@ -1,5 +1,5 @@
-/* The image's own package is used wherever it works, as under NVIDIA's toolkit. Any other is given only when it mends
- * something, and then the oldest that mends the most. */
+/* The image's usual compat package is used wherever it works, as under NVIDIA's toolkit. Another package is given only
+ * when it meets more of the container's needs. Of those that meet the most, the oldest is taken. */
 #include "confined/verdict/compat.h"
 
 #include "base/version.h"
@@ -17,13 +17,13 @@ enum {
 };
 
 /* A libcuda that the container could get. With no package it is the driver's. */
-struct offer {
+struct libcuda_option {
     const struct compat *package;
     bool from_host;
 };
 
-struct offers {
-    struct offer *items;
+struct libcuda_options {
+    struct libcuda_option *items;
     size_t count;
 };
 
@@ -36,7 +36,8 @@ static const char *cuda_of(const struct situation *situation, const struct compa
     return or_else(package->cuda_version, release ? release->version : drivers);
 }
 
-/* As NVIDIA's toolkit has it: a Jetson takes any package whose note names a newer CUDA, and Orin's lie apart. */
+/* As under NVIDIA's toolkit, a Jetson takes any package whose ELF note names a newer CUDA. Orin's package has a folder
+ * of its own. */
 static const struct compat *jetson_compat(const struct situation *situation)
 {
     const unsigned sm = situation->host->devices.items[0].sm;
@@ -49,8 +50,9 @@ static const struct compat *jetson_compat(const struct situation *situation)
     return version_compare(compat->cuda_version, situation->host->driver.cuda_version) > 0 ? compat : NULL;
 }
 
-/* JetPack 5 and 6 get a newer CUDA from a compat package on LD_LIBRARY_PATH. Its libcuda has no driver's version in its
- * name, as one for other machines has. NULL when the forced libcuda is none such; "" when its CUDA is not known. */
+/* JetPack 5 and 6 get a newer CUDA from a compat package on LD_LIBRARY_PATH. Unlike a package for other machines, its
+ * libcuda has no driver version in its name. Returns that package's CUDA version, "" if the version is unknown, or NULL
+ * if the forced libcuda belongs to no such package. */
 static const char *jetson_upgrade(const struct situation *situation)
 {
     const struct forced_libcuda *forced = &situation->image->forced;
@@ -68,7 +70,8 @@ static bool works(const struct situation *situation, const struct verdict *verdi
            !compat_obstacle(package, &situation->host->driver, verdict->gpus);
 }
 
-/* The version in its name or, for a package that was copied without its links, its note's. NULL for any other file. */
+/* The driver version of a forced libcuda. It comes from the file's name or, for a package that was copied without its
+ * links, from the ELF note. NULL for any other file. */
 static const char *forced_version(const struct forced_libcuda *forced)
 {
     if (!forced->path || forced->replaced)
@@ -84,15 +87,7 @@ static bool is_forced(const struct situation *situation, const struct compat *pa
     return (package || linux_driver) && equal(forced_version(&situation->image->forced), version);
 }
 
-static bool lies_in_volume(const struct situation *situation, const char *path)
-{
-    EACH (mount, situation->request->container->mounts)
-        if (!mount->scratch && !equal(mount->destination, "/") && path_within(path, mount->destination))
-            return true;
-    return false;
-}
-
-/* Only NVIDIA's own libraries are replaced. Any other libcuda may pass its calls on, as those do that limit a GPU's
+/* Only NVIDIA's own libraries are replaced. Any other libcuda may be an interposer, such as one that limits a GPU's
  * memory. A Jetson's libcuda needs its neighbours, and does not work from another folder. */
 static bool can_replace_forced(const struct situation *situation, const struct verdict *verdict)
 {
@@ -100,19 +95,20 @@ static bool can_replace_forced(const struct situation *situation, const struct v
     if (!forced->stub && !forced->replaced && !forced_version(forced))
         return false;
     return verdict->gpus.count && situation->host->platform != PLATFORM_TEGRA && !path_is_kernels(forced->path) &&
-           !lies_in_volume(situation, forced->path);
+           !container_has_in_volume(situation->request->container, forced->path);
 }
 
 /* Oldest CUDA first. Of two with the same, the earlier stays first. */
-static void add_in_order(const struct situation *situation, struct offers *offers, struct offer added)
+static void add_in_order(const struct situation *situation, struct libcuda_options *options,
+                         struct libcuda_option added)
 {
     const char *cuda = cuda_of(situation, added.package);
-    PUSH(*offers, added);
-    for (size_t i = offers->count - 1; i > 1; i--) {
-        if (version_compare(cuda_of(situation, offers->items[i - 1].package), cuda) <= 0)
+    PUSH(*options, added);
+    for (size_t i = options->count - 1; i > 1; i--) {
+        if (version_compare(cuda_of(situation, options->items[i - 1].package), cuda) <= 0)
             return;
-        offers->items[i] = offers->items[i - 1];
-        offers->items[i - 1] = added;
+        options->items[i] = options->items[i - 1];
+        options->items[i - 1] = added;
     }
 }
 
@@ -134,51 +130,51 @@ static const struct compat *usual_package(const struct situation *situation, con
     return NULL;
 }
 
-/* The first is the usual one. */
-static struct offers list_offers(const struct situation *situation, const struct verdict *verdict)
+/* Every libcuda that the container could get. The first is the one that it gets unless it needs a newer CUDA. */
+static struct libcuda_options list_options(const struct situation *situation, const struct verdict *verdict)
 {
-    struct offers offers = {0};
-    PUSH(offers, {.package = NULL});
+    struct libcuda_options options = {0};
+    PUSH(options, {.package = NULL});
     if (!verdict->gpus.count || !situation->request->settings->forward_compat)
-        return offers;
+        return options;
     if (situation->host->platform == PLATFORM_TEGRA) {
-        offers.items->package = jetson_compat(situation);
-        return offers;
+        options.items->package = jetson_compat(situation);
+        return options;
     }
     const struct forced_libcuda *forced = &situation->image->forced;
     const bool replaceable = can_replace_forced(situation, verdict);
-    offers.items->package = usual_package(situation, verdict);
+    options.items->package = usual_package(situation, verdict);
     if (!replaceable && (forced->stub || forced_version(forced)))
-        return offers;
+        return options;
     EACH (own, situation->image->compats)
         if (!replaceable && works(situation, verdict, own))
-            add_in_order(situation, &offers, (struct offer){.package = own});
+            add_in_order(situation, &options, (struct libcuda_option){.package = own});
     EACH (package, verdict->grant->compats)
         if (!compat_host_obstacle(package, &situation->host->driver, verdict->gpus))
-            add_in_order(situation, &offers, (struct offer){.package = package, .from_host = true});
+            add_in_order(situation, &options, (struct libcuda_option){.package = package, .from_host = true});
     /* These come last, since the user has to take the forced libcuda out of their way. */
     EACH (own, situation->image->compats)
         if (replaceable && works(situation, verdict, own))
-            PUSH(offers, {.package = own});
-    return offers;
+            PUSH(options, {.package = own});
+    return options;
 }
 
-static void take(const struct situation *situation, struct offer offer, struct verdict *verdict)
+static void take(const struct situation *situation, struct libcuda_option option, struct verdict *verdict)
 {
-    verdict->libcuda = (struct libcuda_choice){.package = offer.package, .from_host = offer.from_host};
-    verdict->cuda_version = cuda_of(situation, offer.package);
+    verdict->libcuda = (struct libcuda_choice){.package = option.package, .from_host = option.from_host};
+    verdict->cuda_version = cuda_of(situation, option.package);
 }
 
 static void take_best(const struct situation *situation, struct verdict *verdict)
 {
-    const struct offers offers = list_offers(situation, verdict);
-    take(situation, offers.items[0], verdict);
-    if (offers.count == 1)
+    const struct libcuda_options options = list_options(situation, verdict);
+    take(situation, options.items[0], verdict);
+    if (options.count == 1)
         return;
     struct cuda_need least = cuda_need_unmet(situation, verdict);
-    EACH (offer, offers) {
+    EACH (option, options) {
         struct verdict tried = *verdict;
-        take(situation, *offer, &tried);
+        take(situation, *option, &tried);
         if (version_compare(tried.cuda_version, verdict->cuda_version) <= 0)
             continue;
         const struct cuda_need unmet = cuda_need_unmet(situation, &tried);
@@ -187,9 +183,9 @@ static void take_best(const struct situation *situation, struct verdict *verdict
             least = unmet;
         }
     }
-    EACH (offer, offers)
-        if (version_compare(cuda_of(situation, offer->package), verdict->cuda_version) > 0)
-            verdict->libcuda.newer_at_hand = true;
+    EACH (option, options)
+        if (version_compare(cuda_of(situation, option->package), verdict->cuda_version) > 0)
+            verdict->libcuda.newer_available = true;
 }
 
 static bool has_replacement(const struct situation *situation, const struct verdict *verdict)
@@ -229,11 +225,13 @@ static void judge_forced(const struct situation *situation, struct verdict *verd
         verdict->cuda_version = *upgrade ? upgrade : verdict->cuda_version;
         return;
     }
-    const bool lent = host->platform != PLATFORM_LINUX && !forced->stub && !forced_version(forced) &&
-                      starts_with(forced->path, "/usr/lib/");
-    if (!forced->path || lent || (!verdict->libcuda.from_host && is_forced(situation, verdict->libcuda.package)))
+    const bool from_platform = host->platform != PLATFORM_LINUX && !forced->stub && !forced_version(forced) &&
+                               starts_with(forced->path, "/usr/lib/");
+    if (!forced->path || from_platform ||
+        (!verdict->libcuda.from_host && is_forced(situation, verdict->libcuda.package)))
         return;
-    /* One that may work was put there on purpose, and gives way only to a package that the container needs. */
+    /* A forced libcuda that may work was put there on purpose. It is replaced only by a host package that the container
+     * needs. */
     const bool may_work = works(situation, verdict, &forced->package) && !verdict->libcuda.from_host;
     if (!may_work && can_replace_forced(situation, verdict) && has_replacement(situation, verdict))
         verdict->libcuda.replaces_forced = true;
@@ -241,7 +239,8 @@ static void judge_forced(const struct situation *situation, struct verdict *verd
         warn_of_forced(situation, verdict);
 }
 
-/* CDI brings every capability unasked, and a container could do nothing about a warning of that. */
+/* CDI grants every capability without being asked. The user could do nothing about a warning of that, so only an
+ * explicit request counts. */
 static bool asks_for_graphics(const struct request *request, const struct grant *grant)
 {
     if (!request->default_to_all_capabilities)
@@ -249,7 +248,8 @@ static bool asks_for_graphics(const struct request *request, const struct grant 
     return request_requires(request, "vulkan") || list_has(&request->extra_capabilities, "graphics");
 }
 
-/* NVIDIA's guide lists features that forward compatibility lacks, and this one is reported to be among them. */
+/* NVIDIA's guide lists features that forward compatibility lacks, and sharing memory with OpenGL and Vulkan is reported
+ * to be among them. */
 static void warn_of_graphics(const struct situation *situation, struct verdict *verdict)
 {
     const struct compat *package = verdict->libcuda.package;
@@ -270,11 +270,15 @@ static void warn_of_graphics(const struct situation *situation, struct verdict *
 
 static void warn_of_musl(struct verdict *verdict)
 {
-    findings_add(&verdict->findings,
-                 (struct finding){"musl-image", SEVERITY_WARNING,
-                                  "the image uses musl, and NVIDIA's driver needs glibc", "glibc", "musl",
-                                  "use an image based on glibc; gcompat is enough for nvidia-smi at best",
-                                  .effect = EFFECT_OPEN});
+    findings_add(&verdict->findings, (struct finding){
+                                         .id = "musl-image",
+                                         .severity = SEVERITY_WARNING,
+                                         .summary = "the image uses musl, and NVIDIA's driver needs glibc",
+                                         .need = "glibc",
+                                         .have = "musl",
+                                         .fix = "use an image based on glibc; gcompat is enough for nvidia-smi at best",
+                                         .effect = EFFECT_OPEN,
+                                     });
 }
 
 void compat_choose(const struct situation *situation, struct verdict *verdict)
@@ -292,7 +296,7 @@ void compat_choose(const struct situation *situation, struct verdict *verdict)
 
 bool compat_choice_changes(const struct situation *situation, const struct verdict *verdict)
 {
-    if (!verdict->libcuda.newer_at_hand)
+    if (!verdict->libcuda.newer_available)
         return false;
     struct verdict again = {.grant = verdict->grant, .gpus = verdict->gpus};
     take_best(situation, &again);

@@ -61,7 +61,7 @@ static const char *advise_installing(const struct situation *situation, const st
     return format("%s and add %s to compat_paths in " SETTINGS_PATH, install, package->folder);
 }
 
-/* The note of a package that is installed outranks our table. */
+/* An installed package is judged by its own ELF note, and not by our table of published packages. */
 static bool is_installed(const struct driver *driver, const struct compat *package)
 {
     EACH (installed, driver->compats)
@@ -90,8 +90,8 @@ static const char *advise_fewer_gpus(const struct situation *situation, const st
     return format("ask only for GPU %s, which the host's %s supports", join(numbers, ","), compat_name(package));
 }
 
-/* What is installed comes first, since what is wrong with it, such as a folder that others can write, could spoil
- * another package too. */
+/* The installed packages that have a fault come first, as if repaired. Their fault, such as a folder that others can
+ * write, could affect a newly installed package too. */
 static struct compats packages_to_try(const struct driver *driver)
 {
     struct compats packages = {0};
@@ -107,7 +107,8 @@ static struct compats packages_to_try(const struct driver *driver)
     return packages;
 }
 
-/* A start gives no package for code that only `check` finds, so such an image has to declare its need. */
+/* A start inspects less code than `check`, and gives no package for code that only `check` finds. Such an image has to
+ * declare its need, so each package is also tried with a declaration. */
 static const char *find_fix(const struct situation *situation, const struct verdict *verdict)
 {
     const struct driver *driver = &situation->host->driver;

@@ -10,7 +10,8 @@ static bool same_major(const char *one, const char *other)
     return version_field(one, 0) == version_field(other, 0);
 }
 
-/* The oldest release whose driver runs that one's code on the GPU. A Jetson's driver comes with its own toolkit. */
+/* The oldest release whose driver runs the code of `release` on the GPU. A Jetson's driver comes with its own
+ * toolkit. */
 static const struct cuda_release *driver_for(const struct cuda_release *release, enum code_form form,
                                              const struct cuda_gpu *gpu)
 {
@@ -40,7 +41,9 @@ static size_t upgrades_for(const struct cuda_release *release, enum code_form fo
     return upgrades;
 }
 
-/* The first release of the best major: `own`, or else the newest. With upgrades it is the oldest, which asks least. */
+/* The release that needs the fewest driver upgrades. If several majors need none, it is the first release of the major
+ * of `own`, or else of the newest major. If upgrades are needed it is the oldest such release, which asks for the
+ * oldest driver. */
 static const struct cuda_release *best_release(struct fleet_gpus fleet, enum code_form form, const char *own)
 {
     const struct cuda_release *best = NULL;

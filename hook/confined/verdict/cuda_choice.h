@@ -16,7 +16,8 @@ struct cuda_choice {
     const char *left_out;     /* in words: the GPUs that are too old to share a build with the rest; or NULL */
 };
 
-/* It upgrades the fewest drivers. Where it can, it stays with the major of `own`, which may be NULL. */
+/* Chooses the releases that need the fewest driver upgrades. Where it can, it stays with the major of `own`, which may
+ * be NULL. */
 struct cuda_choice cuda_choose(struct fleet_gpus fleet, enum code_form form, const char *own);
 /* "12.0 to 12.9", or "12.9". */
 const char *cuda_choice_releases(const struct cuda_choice *choice);

@@ -8,7 +8,7 @@
 #include "model/capability.h"
 
 /* NVIDIA's images declare "cuda>=13.0", or else an older driver's branch, because they carry a package for that branch.
- * An image that kept the words and not the package meets the requirement, and still cannot start CUDA. */
+ * An image that kept the declaration but removed the package meets the requirement, and still cannot start CUDA. */
 static bool counts_on_a_package(const struct declaration *declared, const char *cuda)
 {
     const struct requirement requirement = requirement_parse(value_as_meant(declared->text), declared->nvidia_grammar);
@@ -21,17 +21,14 @@ static bool counts_on_a_package(const struct declaration *declared, const char *
 
 static size_t declared_unmet(const struct situation *situation, const struct verdict *verdict)
 {
-    struct verdict tried = *verdict;
-    tried.findings = (struct findings){0};
-    requirements_judge(situation, &tried);
-    size_t unmet = tried.findings.count;
+    size_t unmet = verdict_try(situation, verdict, verdict->toolkit, requirements_judge).findings.count;
     EACH (declared, situation->request->requirements)
         unmet += counts_on_a_package(declared, verdict->cuda_version);
     return unmet;
 }
 
-/* Those of a part are together, and so are those of a variant. No choice of ours reaches one that has a package of its
- * own. */
+/* The CUDA components that a start inspects, still grouped by part and by variant. A component that loads a compat
+ * package of its own is left out, because our choice of libcuda does not affect it. */
 static struct components seen_by_a_start(const struct situation *situation, const struct verdict *verdict)
 {
     struct components seen = {0};
@@ -69,13 +66,9 @@ static bool toolkit_is_useless(const struct situation *situation, const struct v
 {
     if (!(verdict->grant->capabilities & CAN_NVCC))
         return false;
-    struct verdict tried = *verdict;
-    tried.findings = (struct findings){0};
-    tried.toolkit = NULL;
-    nvcc_choose(situation, &tried);
-    EACH (finding, tried.findings)
-        if (equal(finding->id, "nvcc-glibc-too-new"))
-            return true;
+    const struct verdict tried = verdict_try(situation, verdict, NULL, nvcc_choose);
+    if (verdict_has_finding(&tried, "nvcc-glibc-too-new"))
+        return true;
     return tried.toolkit && version_field(tried.toolkit->version, 0) > version_field(verdict->cuda_version, 0);
 }
 

@@ -3,7 +3,7 @@
 
 #include "confined/verdict/situation.h"
 
-/* Counts, which mean something only beside those for another version. */
+/* Counts of unmet needs. They are meaningful only in comparison with the counts for another CUDA version. */
 struct cuda_need {
     size_t declared, inspected;
     bool toolkit; /* the container asks for nvcc, and no toolkit of the host's is of use with that version */

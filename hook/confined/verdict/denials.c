@@ -155,7 +155,8 @@ static bool is_near(const char *word, const char *name)
     return left - same <= 2 && right - same <= 2 && same >= 2;
 }
 
-/* The capability that has what the word names, or that the word misspells. NULL when there is none. */
+/* The capability that the user probably meant: the one that provides what the word names, or that the word misspells.
+ * NULL when there is none. */
 static const char *capability_meant(const char *word)
 {
     static const struct {

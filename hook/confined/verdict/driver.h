@@ -9,5 +9,6 @@ struct finding gpu_lost(const struct device *gpu);
 
 /* NVIDIA's libraries and nodes for the granted capabilities and devices. */
 void driver_judge_parts(const struct situation *situation, struct verdict *verdict);
-/* The same for everything that the host has. Only the `expected` capabilities are missed when it lacks them. */
+/* The same for all of the host's devices and capabilities. A missing library is reported only for the `expected`
+ * capabilities. */
 void driver_judge_all_parts(const struct host *host, unsigned expected, struct findings *findings);

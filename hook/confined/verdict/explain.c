@@ -177,7 +177,8 @@ static bool fits_fleet(const struct situation *situation, const struct verdict *
 
 void explain_override(const struct situation *situation, struct verdict *verdict)
 {
-    /* Of a package without a note, only the unmet requirement could have said that it works. */
+    /* A compat package without an ELF note lists no drivers. Only the requirement could show that it works with this
+     * driver, and the requirement is not met. */
     const struct compat *package = verdict->libcuda.package;
     if (!findings_refuse(verdict->findings) || (package && !package->branches.count) ||
         (verdict->outcome != OUTCOME_RUNS && verdict->outcome != OUTCOME_PTX) ||
@@ -230,10 +231,11 @@ struct finding explain_malformed(const struct request *request, const struct dec
                                  const struct term *term)
 {
     return (struct finding){
-        "bad-requirement",
-        severity_of_unmet(request, declared->nvidia_grammar),
-        format("%s has the malformed term %s: %s", declared->source, quoted(term->text), term->fault),
-        "terms such as cuda>=12.2",
-        quoted(term->text),
-        format("correct %s", declared->source)};
+        .id = "bad-requirement",
+        .severity = severity_of_unmet(request, declared->nvidia_grammar),
+        .summary = format("%s has the malformed term %s: %s", declared->source, quoted(term->text), term->fault),
+        .need = "terms such as cuda>=12.2",
+        .have = quoted(term->text),
+        .fix = format("correct %s", declared->source),
+    };
 }

@@ -18,8 +18,8 @@ struct fleet_gpus {
 
 /* Leaves out a GPU that this gpu-hook does not know, since no build can be named for it. */
 void fleet_add(struct fleet_gpus *fleet, const struct driver *driver, struct devices gpus);
-/* Those of the fleet that can share an image with `own`, which are one host's. Without a fleet it is `own` alone, under
- * `cuda`. Never empty, unless `own` is. */
+/* The fleet's GPUs that can share an image with `own`, which are one host's GPUs. Without a fleet the result is `own`,
+ * with `cuda` as their CUDA version. It is empty only if `own` is. */
 struct fleet_gpus fleet_around(struct fleet_gpus fleet, struct devices own, const char *cuda);
 
 /* An assumed or saved host does not state its processor, but some GPUs come only with NVIDIA's own. */

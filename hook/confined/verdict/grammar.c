@@ -86,8 +86,8 @@ static const char *read_term(struct term *term, bool nvidia_grammar)
     return term->accepts ? read_value(term, value) : "the operators are = != < <= > >=";
 }
 
-/* A blank beside an operator can be nothing but padding. Beside a comma it is "or" to NVIDIA's hook, so only our own
- * variables read it as the padding that it was meant to be. */
+/* Removes the blanks beside the characters of `glue`. A blank beside an operator is always padding. NVIDIA's hook reads
+ * a blank beside a comma as "or", so only gpu-hook's own variables treat that as padding. */
 static const char *without_padding(const char *text, const char *glue)
 {
     char *tight = allocate(strlen(text) + 1, 1);
@@ -134,5 +134,7 @@ bool term_accepts(const struct term *term, const char *actual)
         return false;
     const bool word = term->key == KEY_BRAND || term->key == KEY_GFX;
     const int order = word ? strcasecmp(actual, term->value) : version_compare(actual, term->value);
-    return term->accepts & (order < 0 ? LESS : order > 0 ? GREATER : SAME);
+    if (order == 0)
+        return term->accepts & SAME;
+    return term->accepts & (order < 0 ? LESS : GREATER);
 }

@@ -142,7 +142,8 @@ static bool all_from_image(const struct request *request, struct extras extras)
     return true;
 }
 
-/* Where the records show a variable to be the image's, they would show the user's own too. */
+/* If the engine's records show that the image set a variable, they would also show when the user sets it. So setting it
+ * is then a fix that works. */
 const char *fix_for_extras(const struct request *request, struct extras extras)
 {
     struct strings options = {0}, names = {0};

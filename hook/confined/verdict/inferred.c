@@ -53,7 +53,8 @@ struct kernel_goal inferred_goal(const struct request *request, const struct gra
     return goal;
 }
 
-/* With ROCm code in sight, its own judge has said this, and with a better fix. */
+/* Warns of a harmful HSA_OVERRIDE_GFX_VERSION. If inspection found ROCm code, rocm_judge reports that instead, with a
+ * better fix. */
 static void judge_lone_override(const struct inspection *inspection, const struct visible *visible,
                                 struct verdict *verdict)
 {
@@ -101,10 +102,14 @@ void inferred_judge(const struct situation *situation, struct verdict *verdict)
 {
     const char *source, *word = own_word(situation->request, &source);
     if (word && !parse_inspect_policy(word, &(enum policy){0}))
-        findings_add(&verdict->findings, (struct finding){"bad-inspect", SEVERITY_WARNING,
-                                                          format("%s has the unknown value %s", source, quoted(word)),
-                                                          "warn, enforce or off", quoted(word),
-                                                          "set it to warn, enforce or off, or unset it"});
+        findings_add(&verdict->findings, (struct finding){
+                                             .id = "bad-inspect",
+                                             .severity = SEVERITY_WARNING,
+                                             .summary = format("%s has the unknown value %s", source, quoted(word)),
+                                             .need = "warn, enforce or off",
+                                             .have = quoted(word),
+                                             .fix = "set it to warn, enforce or off, or unset it",
+                                         });
     assumed_judge(situation->host, verdict);
     verdict->waivers.patterns = situation->request->container->scan.waived;
     if (situation->inspection && verdict->grant->devices.count)

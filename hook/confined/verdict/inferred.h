@@ -4,7 +4,7 @@
 #include "confined/verdict/situation.h"
 
 enum policy inferred_policy(const struct request *request);
-/* Once a file has a cubin for each of the granted GPUs, the rest of it does not matter. */
+/* Tells inspection when to stop reading a file: as soon as it has found a cubin for each granted GPU. */
 struct kernel_goal inferred_goal(const struct request *request, const struct grant *grant);
 
 /* Adds the findings, and sets the outcome. */

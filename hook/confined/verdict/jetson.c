@@ -8,14 +8,16 @@ struct finding jetson_fault(const struct host *host)
 {
     const char *detail = or_else(host->driver.detail, "its libcuda was not asked");
     return (struct finding){
-        "jetson-failed",
-        SEVERITY_REFUSAL,
-        format("this Jetson's GPU cannot be used: %s", detail),
-        "Jetson Linux's CSV lists of driver files, and a libcuda that starts",
-        detail,
-        strstr(detail, "lists libcuda")
-            ? "reinstall nvidia-l4t-cuda, and the Jetson Linux package that owns that folder"
-            : "check that a CUDA program runs on the host for this user, who must be in the groups video and render"};
+        .id = "jetson-failed",
+        .severity = SEVERITY_REFUSAL,
+        .summary = format("this Jetson's GPU cannot be used: %s", detail),
+        .need = "Jetson Linux's CSV lists of driver files, and a libcuda that starts",
+        .have = detail,
+        .fix = strstr(detail, "lists libcuda")
+                   ? "reinstall nvidia-l4t-cuda, and the Jetson Linux package that owns that folder"
+                   : "check that a CUDA program runs on the host for this user, who must be in the groups video and "
+                     "render",
+    };
 }
 
 struct finding jetson_advise(const struct shortfall *shortfall, struct finding finding)

@@ -12,17 +12,19 @@ static void judge_device_rules(const struct container *container, const struct g
         findings_add(
             findings,
             (struct finding){
-                "device-rules-unreachable", SEVERITY_REFUSAL,
-                format("%s, so the hook cannot allow %s",
-                       by_cdi ? "NVIDIA's CDI spec runs gpu-hook inside the container"
-                              : "LXC sets a privileged container's device rules after its hooks have run",
-                       barred.items[0]),
-                join(barred, ", "),
-                by_cdi ? "only the device nodes that the CDI spec lists" : "a container with no lxc.idmap",
-                by_cdi
-                    ? "run the container under the gpu-hook runtime (--runtime gpu-hook, or runtimeClassName: gpu-hook)"
-                    : "make the container unprivileged, or start it without a GPU: lxc.environment = "
-                      "NVIDIA_VISIBLE_DEVICES=void"});
+                .id = "device-rules-unreachable",
+                .severity = SEVERITY_REFUSAL,
+                .summary = format("%s, so the hook cannot allow %s",
+                                  by_cdi ? "NVIDIA's CDI spec runs gpu-hook inside the container"
+                                         : "LXC sets a privileged container's device rules after its hooks have run",
+                                  barred.items[0]),
+                .need = join(barred, ", "),
+                .have = by_cdi ? "only the device nodes that the CDI spec lists" : "a container with no lxc.idmap",
+                .fix = by_cdi ? "run the container under the gpu-hook runtime (--runtime gpu-hook, or "
+                                "runtimeClassName: gpu-hook)"
+                              : "make the container unprivileged, or start it without a GPU: lxc.environment = "
+                                "NVIDIA_VISIBLE_DEVICES=void",
+            });
 }
 
 void launcher_judge(const struct situation *situation, struct verdict *verdict)
@@ -34,11 +36,15 @@ void launcher_judge(const struct situation *situation, struct verdict *verdict)
         findings_add(
             &verdict->findings,
             (struct finding){
-                "cdi-hook-skipped", SEVERITY_WARNING,
-                format("the container starts without part of its CDI spec: gpu-hook does not implement the hook %s",
-                       quoted(undone.items[0])),
-                format("support for %s", join(undone, "; ")),
-                "gpu-hook installed in place of nvidia-cdi-hook or nvidia-ctk",
-                "if the container needs that hook, use the spec that `gpu-hook cdi` prints, or point the spec at "
-                "NVIDIA's own nvidia-cdi-hook"});
+                .id = "cdi-hook-skipped",
+                .severity = SEVERITY_WARNING,
+                .summary =
+                    format("the container starts without part of its CDI spec: gpu-hook does not implement the hook %s",
+                           quoted(undone.items[0])),
+                .need = format("support for %s", join(undone, "; ")),
+                .have = "gpu-hook installed in place of nvidia-cdi-hook or nvidia-ctk",
+                .fix =
+                    "if the container needs that hook, use the spec that `gpu-hook cdi` prints, or point the spec at "
+                    "NVIDIA's own nvidia-cdi-hook",
+            });
 }

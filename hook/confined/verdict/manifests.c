@@ -30,8 +30,9 @@ static bool exists(const struct situation *situation, const struct named_manifes
     return named->exists || (!container->pid && container_has_in_volume(container, named->path));
 }
 
-/* An image's copy was written for another driver and may name a library that cannot load, so ours covers it. One in a
- * volume is the user's own, and stays. Returns whether the loader will find a copy that works. */
+/* The image's own manifest for NVIDIA was written for another driver and may name a library that cannot load, so ours
+ * covers it. A manifest in a volume is the user's own, and stays. Returns whether the loader will find a copy that
+ * works. */
 static bool cover_own_copies(const struct situation *situation, struct strings *paths)
 {
     bool works = false;
@@ -104,14 +105,16 @@ static struct finding hidden(const struct request *request, const struct named_m
 {
     const char *loader = named->kind == MANIFEST_VULKAN_ICD ? "Vulkan" : "EGL";
     return (struct finding){
-        "manifest-missing",
-        SEVERITY_WARNING,
-        format("%s programs will find no driver: %s names %s, which %s", loader, named->variable, quoted(named->path),
-               graphics ? "is not a driver that this container has" : "needs the graphics capability"),
-        format("%s (%s)", quoted(named->path), named->variable),
-        graphics ? "no such driver" : "no graphics libraries",
-        graphics ? format("unset %s: the loader finds the container's drivers by itself", named->variable)
-                 : advise_capabilities(request, CAN_GRAPHICS)};
+        .id = "manifest-missing",
+        .severity = SEVERITY_WARNING,
+        .summary = format("%s programs will find no driver: %s names %s, which %s", loader, named->variable,
+                          quoted(named->path),
+                          graphics ? "is not a driver that this container has" : "needs the graphics capability"),
+        .need = format("%s (%s)", quoted(named->path), named->variable),
+        .have = graphics ? "no such driver" : "no graphics libraries",
+        .fix = graphics ? format("unset %s: the loader finds the container's drivers by itself", named->variable)
+                        : advise_capabilities(request, CAN_GRAPHICS),
+    };
 }
 
 void manifests_judge(const struct situation *situation, struct verdict *verdict)

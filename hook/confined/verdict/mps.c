@@ -35,7 +35,7 @@ static bool gets_folder(const struct grant *grant)
     return false;
 }
 
-static struct finding not_roots(uid_t owner)
+static struct finding not_owned_by_root(uid_t owner)
 {
     return (struct finding){
         .id = "mps-other-user",
@@ -81,7 +81,7 @@ void mps_judge(const struct situation *situation, struct verdict *verdict)
     if (!(verdict->grant->capabilities & CAN_COMPUTE))
         return;
     if (owner && !by_volume && asks_for_folder(situation->request))
-        findings_add(&verdict->findings, not_roots(owner));
+        findings_add(&verdict->findings, not_owned_by_root(owner));
     /* In a user namespace, the container's number for its user is not the host's. */
     if (owner && by_volume && owner != container->user.uid && !has_namespace(container, "user"))
         findings_add(&verdict->findings, other_user(owner, container->user.uid));

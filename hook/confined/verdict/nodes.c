@@ -14,11 +14,16 @@ static void need_node(const struct host *host, const char *path, const char *com
 {
     if (!nodes_at(host->nodes, path))
         findings_add(findings,
-                     (struct finding){"node-missing", SEVERITY_REFUSAL, format("the host has no usable %s", path), path,
-                                      "no such device node, or one with out-of-date device numbers",
-                                      format("run `%s` as root; gpu-hook does so itself when it runs as root, unless "
-                                             "the setting load_modules is off",
-                                             command)});
+                     (struct finding){
+                         .id = "node-missing",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("the host has no usable %s", path),
+                         .need = path,
+                         .have = "no such device node, or one with out-of-date device numbers",
+                         .fix = format("run `%s` as root; gpu-hook does so itself when it runs as root, unless "
+                                       "the setting load_modules is off",
+                                       command),
+                     });
 }
 
 static void need_jetson_node(const struct host *host, struct findings *findings)
@@ -28,10 +33,14 @@ static void need_jetson_node(const struct host *host, struct findings *findings)
         if (owner && owner->index == 0)
             return;
     }
-    findings_add(findings, (struct finding){"node-missing", SEVERITY_REFUSAL,
-                                            "none of the device nodes that this Jetson lists for its GPU exists",
-                                            "/dev/nvhost-gpu, /dev/nvgpu or /dev/nvidia0", "no such node",
-                                            "look in dmesg for the GPU's module, and in devices.csv for its nodes"});
+    findings_add(findings, (struct finding){
+                               .id = "node-missing",
+                               .severity = SEVERITY_REFUSAL,
+                               .summary = "none of the device nodes that this Jetson lists for its GPU exists",
+                               .need = "/dev/nvhost-gpu, /dev/nvgpu or /dev/nvidia0",
+                               .have = "no such node",
+                               .fix = "look in dmesg for the GPU's module, and in devices.csv for its nodes",
+                           });
 }
 
 void nodes_judge_presence(const struct host *host, struct devices devices, unsigned capabilities,
@@ -68,14 +77,17 @@ static void judge_rootless(const struct grant *grant, struct findings *findings)
             starts_with(node->path, "/dev/dri/renderD") && devices_other_gpus(grant->devices).count;
         if (!node->remake || !(of_other_gpu || equal(node->path, NODE_CONTROL) || equal(node->path, "/dev/nvmap")))
             continue;
-        findings_add(findings,
-                     (struct finding){
-                         "node-restricted", SEVERITY_WARNING,
-                         format("only members of one group may open %s, and a rootless container may lack that group",
-                                node->path),
-                         format("read and write access to %s", node->path),
-                         "a device node that is closed to other users",
-                         "join the node's group on the host, and run with `--group-add keep-groups`"});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "node-restricted",
+                .severity = SEVERITY_WARNING,
+                .summary = format("only members of one group may open %s, and a rootless container may lack that group",
+                                  node->path),
+                .need = format("read and write access to %s", node->path),
+                .have = "a device node that is closed to other users",
+                .fix = "join the node's group on the host, and run with `--group-add keep-groups`",
+            });
         return;
     }
 }
@@ -140,8 +152,8 @@ static void judge_engines_nodes(const struct request *request, const struct gran
                            : "run the container as root, or let the node's group open it on the host"});
 }
 
-/* In a volume the host's own nodes stay. Their group is not known here, so only a user with no group but its own is
- * sure to be shut out. */
+/* A volume of /dev/dri brings the host's own nodes. Their group is not known here, so we warn only for a user who has
+ * no group but their own, and so surely cannot open them. */
 static void judge_volume_of_nodes(const struct container *container, const struct grant *grant,
                                   struct findings *findings)
 {
@@ -186,13 +198,17 @@ static void judge_pinned_rules(const struct request *request, const struct grant
             severity = SEVERITY_REFUSAL;
     }
     if (barred.count)
-        findings_add(findings,
-                     (struct finding){
-                         "devices-pinned", severity,
-                         format("crun has locked the container's device rules in systemd, so a hook cannot allow %s",
-                                barred.items[0]),
-                         join(barred, ", "),
-                         "a BPFProgram on the container's systemd scope that does not allow those devices", fix});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "devices-pinned",
+                .severity = severity,
+                .summary = format("crun has locked the container's device rules in systemd, so a hook cannot allow %s",
+                                  barred.items[0]),
+                .need = join(barred, ", "),
+                .have = "a BPFProgram on the container's systemd scope that does not allow those devices",
+                .fix = fix,
+            });
 }
 
 void nodes_judge_access(const struct situation *situation, struct verdict *verdict)

@@ -49,14 +49,8 @@ static bool meets_requirements(const struct situation *situation, const struct v
 {
     if (!request_requires(situation->request, "nvcc"))
         return true;
-    struct verdict tried = *verdict;
-    tried.findings = (struct findings){0};
-    tried.toolkit = toolkit;
-    requirements_judge(situation, &tried);
-    EACH (finding, tried.findings)
-        if (equal(finding->id, "require-nvcc"))
-            return false;
-    return true;
+    const struct verdict tried = verdict_try(situation, verdict, toolkit, requirements_judge);
+    return !verdict_has_finding(&tried, "require-nvcc");
 }
 
 /* Each merit outweighs all that follow it. */
@@ -88,9 +82,14 @@ static unsigned score(const struct situation *situation, const struct verdict *v
 static void warn_unsuited(struct verdict *verdict, const char *problem, const char *need, const char *fix)
 {
     const struct toolkit *toolkit = verdict->toolkit;
-    findings_add(&verdict->findings, (struct finding){"nvcc-unsuited", SEVERITY_WARNING,
-                                                      format("the host's nvcc %s %s", toolkit->version, problem), need,
-                                                      format("nvcc %s in %s", toolkit->version, toolkit->path), fix});
+    findings_add(&verdict->findings, (struct finding){
+                                         .id = "nvcc-unsuited",
+                                         .severity = SEVERITY_WARNING,
+                                         .summary = format("the host's nvcc %s %s", toolkit->version, problem),
+                                         .need = need,
+                                         .have = format("nvcc %s in %s", toolkit->version, toolkit->path),
+                                         .fix = fix,
+                                     });
 }
 
 static bool binary_runs_on(uint64_t target, const struct device *gpu)
@@ -189,17 +188,25 @@ static void judge_gcc(const struct image *image, const char *nvcc, struct findin
 {
     const struct cuda_release *release = cuda_release_named(nvcc);
     if (!image->toolchain.gcc_version)
-        findings_add(findings, (struct finding){"nvcc-no-gcc", SEVERITY_WARNING,
-                                                "nvcc cannot compile here, because the image has no gcc and g++",
-                                                "gcc and g++ on the container's PATH", "no gcc, or no g++",
-                                                "install g++ in the image"});
+        findings_add(findings, (struct finding){
+                                   .id = "nvcc-no-gcc",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "nvcc cannot compile here, because the image has no gcc and g++",
+                                   .need = "gcc and g++ on the container's PATH",
+                                   .have = "no gcc, or no g++",
+                                   .fix = "install g++ in the image",
+                               });
     else if (gcc_too_new(release, image))
-        findings_add(findings,
-                     (struct finding){
-                         "nvcc-gcc-too-new", SEVERITY_WARNING,
-                         format("nvcc %s rejects the image's gcc %s", nvcc, image->toolchain.gcc_version),
-                         format("gcc %u or older", release->newest_gcc), format("gcc %s", image->toolchain.gcc_version),
-                         format("install g++-%u in the image and pass it to nvcc with -ccbin", release->newest_gcc)});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "nvcc-gcc-too-new",
+                .severity = SEVERITY_WARNING,
+                .summary = format("nvcc %s rejects the image's gcc %s", nvcc, image->toolchain.gcc_version),
+                .need = format("gcc %u or older", release->newest_gcc),
+                .have = format("gcc %s", image->toolchain.gcc_version),
+                .fix = format("install g++-%u in the image and pass it to nvcc with -ccbin", release->newest_gcc),
+            });
 }
 
 /* No option of nvcc's gets round this, so the fix names a newer toolkit only if the driver runs its programs. */
@@ -208,11 +215,11 @@ static void judge_glibc(const struct image *image, const char *nvcc, const char 
     const char *glibc = image->toolchain.glibc_version;
     if (!glibc_too_new(newest, image))
         return;
-    const char *mended = version_compare(glibc, "2.42") >= 0 ? "13.2" : "13.0";
+    const char *first_working = version_compare(glibc, "2.42") >= 0 ? "13.2" : "13.0";
     const char *fix = format("use an image with glibc %s or older, such as Debian 12 or Ubuntu 24.04", newest);
-    if (version_field(verdict->cuda_version, 0) >= 13 && !gpu_out_of_reach(cuda_release_named(mended), verdict))
-        fix = format("install CUDA %s or later %s, or %s", mended, verdict->toolkit ? "on the host" : "in the image",
-                     fix);
+    if (version_field(verdict->cuda_version, 0) >= 13 && !gpu_out_of_reach(cuda_release_named(first_working), verdict))
+        fix = format("install CUDA %s or later %s, or %s", first_working,
+                     verdict->toolkit ? "on the host" : "in the image", fix);
     findings_add(
         &verdict->findings,
         (struct finding){
@@ -227,13 +234,14 @@ static void judge_glibc(const struct image *image, const char *nvcc, const char 
 struct finding windows_toolkit_only(const struct host *host, enum severity severity)
 {
     return (struct finding){
-        "nvcc-windows",
-        severity,
-        "the only CUDA toolkit here is the one for Windows, whose nvcc.exe cannot compile for Linux",
-        "a Linux CUDA toolkit",
-        join(host->toolkits.windows, ", "),
-        "install the toolkit inside WSL2 (the cuda-toolkit package, which brings no driver), and "
-        "do not point CUDA_HOME at /mnt/c"};
+        .id = "nvcc-windows",
+        .severity = severity,
+        .summary = "the only CUDA toolkit here is the one for Windows, whose nvcc.exe cannot compile for Linux",
+        .need = "a Linux CUDA toolkit",
+        .have = join(host->toolkits.windows, ", "),
+        .fix = "install the toolkit inside WSL2 (the cuda-toolkit package, which brings no driver), and "
+               "do not point CUDA_HOME at /mnt/c",
+    };
 }
 
 void nvcc_choose(const struct situation *situation, struct verdict *verdict)
@@ -262,13 +270,16 @@ void nvcc_choose(const struct situation *situation, struct verdict *verdict)
     } else if (situation->host->toolkits.windows.count) {
         findings_add(&verdict->findings, windows_toolkit_only(situation->host, SEVERITY_REFUSAL));
     } else if (!request_requires(situation->request, "nvcc")) {
-        findings_add(&verdict->findings,
-                     (struct finding){
-                         "nvcc-missing", SEVERITY_REFUSAL,
-                         "the container asks for nvcc, but the host has no CUDA toolkit",
-                         "a folder with bin/nvcc, nvvm, and the CUDA headers and run-time library",
-                         format("no such folder among %s", join(situation->request->settings->toolkit_paths, ", ")),
-                         "install a CUDA toolkit on the host, or add its folder to toolkit_paths in " SETTINGS_PATH});
+        findings_add(
+            &verdict->findings,
+            (struct finding){
+                .id = "nvcc-missing",
+                .severity = SEVERITY_REFUSAL,
+                .summary = "the container asks for nvcc, but the host has no CUDA toolkit",
+                .need = "a folder with bin/nvcc, nvvm, and the CUDA headers and run-time library",
+                .have = format("no such folder among %s", join(situation->request->settings->toolkit_paths, ", ")),
+                .fix = "install a CUDA toolkit on the host, or add its folder to toolkit_paths in " SETTINGS_PATH,
+            });
     }
 }
 

@@ -15,8 +15,9 @@ struct judged {
     struct strings used; /* the variants that the ruling is of; none for a part that has only one */
 };
 
-/* The components from `first` on that are of its part or, if `variant`, of its variant. */
-static struct components run_of(struct components all, size_t first, bool variant)
+/* The adjacent components, starting at `first`, that belong to the same part or, with `variant`, to the same
+ * variant. */
+static struct components group_at(struct components all, size_t first, bool variant)
 {
     const struct membership *own = &all.items[first].membership;
     size_t end = first + 1;
@@ -71,10 +72,10 @@ static bool judge_variants(const struct judge_context *context, struct component
 {
     struct judged best = {0};
     const char *used = NULL;
-    for (size_t i = 0; i < part.count; i += run_of(part, i, true).count) {
-        if (!is_for(context, run_of(part, i, true), build))
+    for (size_t i = 0; i < part.count; i += group_at(part, i, true).count) {
+        if (!is_for(context, group_at(part, i, true), build))
             continue;
-        const struct judged tried = judge_variant(*context, run_of(part, i, true));
+        const struct judged tried = judge_variant(*context, group_at(part, i, true));
         if (!used || is_better(&tried, &best)) {
             best = tried;
             used = part.items[i].membership.variant;
@@ -90,32 +91,33 @@ static bool judge_variants(const struct judge_context *context, struct component
 }
 
 /* One variant that works excuses the others, and each GPU may have a variant of its own. */
-static struct judged judge_part(const struct judge_context *blank, struct components part)
+static struct judged judge_part(const struct judge_context *base_context, struct components part)
 {
-    if (run_of(part, 0, true).count == part.count)
-        return judge_variant(*blank, part);
+    if (group_at(part, 0, true).count == part.count)
+        return judge_variant(*base_context, part);
     struct judged whole = {.ruling.state = STATE_EXCUSED};
-    struct judge_context one = *blank;
+    struct judge_context one = *base_context;
     bool any = false;
     one.amd_gpus = (struct devices){0};
-    EACH (gpu, blank->nvidia_gpus) {
+    EACH (gpu, base_context->nvidia_gpus) {
         one.nvidia_gpus = (struct devices){gpu, 1};
-        any |= is_first_of_its_kind(blank->nvidia_gpus, gpu) && judge_variants(&one, part, BUILD_CUDA, &whole);
+        any |= is_first_of_its_kind(base_context->nvidia_gpus, gpu) && judge_variants(&one, part, BUILD_CUDA, &whole);
     }
     one.nvidia_gpus = (struct devices){0};
-    EACH (amd_gpu, blank->amd_gpus) {
+    EACH (amd_gpu, base_context->amd_gpus) {
         one.amd_gpus = (struct devices){amd_gpu, 1};
-        any |= is_first_of_its_kind(blank->amd_gpus, amd_gpu) && judge_variants(&one, part, BUILD_ROCM, &whole);
+        any |= is_first_of_its_kind(base_context->amd_gpus, amd_gpu) && judge_variants(&one, part, BUILD_ROCM, &whole);
     }
-    if (!blank->nvidia_gpus.count && !blank->amd_gpus.count && !blank->visible->cuda && !blank->visible->rocm)
-        any = judge_variants(blank, part, BUILD_UNKNOWN, &whole);
-    return any ? whole : judge_variant(*blank, run_of(part, 0, true));
+    if (!base_context->nvidia_gpus.count && !base_context->amd_gpus.count && !base_context->visible->cuda &&
+        !base_context->visible->rocm)
+        any = judge_variants(base_context, part, BUILD_UNKNOWN, &whole);
+    return any ? whole : judge_variant(*base_context, group_at(part, 0, true));
 }
 
 /* An extension fails with its framework. Only what keeps it from loading is then worth saying as well. */
 static struct judged judge_on_failed_base(struct judge_context context, struct components part)
 {
-    context.variant = run_of(part, 0, true);
+    context.variant = group_at(part, 0, true);
     context.component = part.items;
     EACH (fault, part.items->faults)
         if (fault->kind == LINK_TORCH_SYMBOL)
@@ -123,29 +125,29 @@ static struct judged judge_on_failed_base(struct judge_context context, struct c
     return (struct judged){{STATE_FAILED, "the framework that it extends cannot run"}, context.findings};
 }
 
-struct docket {
-    const struct judge_context *blank;
+struct collector {
+    const struct judge_context *base_context;
     struct obligations obligations;
     struct strings failed;        /* the packages that cannot run */
     struct findings seen, unseen; /* of what the command reaches or a start warns of, and of the rest */
     bool sure_failure;
 };
 
-static void add_unused_variants(struct docket *docket, struct components part, struct strings used)
+static void add_unused_variants(struct collector *collector, struct components part, struct strings used)
 {
-    struct judge_context context = *docket->blank;
+    struct judge_context context = *collector->base_context;
     context.waivers = &(struct waivers){0};
-    for (size_t i = 0; i < part.count; i += run_of(part, i, true).count) {
+    for (size_t i = 0; i < part.count; i += group_at(part, i, true).count) {
         const struct component *first = &part.items[i];
         if (!strings_contain(used, first->membership.variant))
-            PUSH(docket->obligations, {.name = first->membership.name,
-                                       .path = first->path,
-                                       .ruling = judge_variant(context, run_of(part, i, true)).ruling,
-                                       .excuse = format("it is an alternative to %s", used.items[0])});
+            PUSH(collector->obligations, {.name = first->membership.name,
+                                          .path = first->path,
+                                          .ruling = judge_variant(context, group_at(part, i, true)).ruling,
+                                          .excuse = format("it is an alternative to %s", used.items[0])});
     }
 }
 
-/* Such code loads, so the package that has it can be imported. */
+/* Whether every finding is about missing kernels. Such code still loads, so its package can be imported. */
 static bool only_kernels_fail(struct findings findings)
 {
     EACH (finding, findings)
@@ -166,12 +168,12 @@ static void open_uncalled(struct obligations obligations)
                 left_open(format("whether the command calls %s, which only another package imports", part->name));
 }
 
-static void add_part(struct docket *docket, struct components part)
+static void add_part(struct collector *collector, struct components part)
 {
     const struct membership *membership = &part.items->membership;
-    const struct judged judged = strings_contain(docket->failed, membership->base)
-                                     ? judge_on_failed_base(*docket->blank, part)
-                                     : judge_part(docket->blank, part);
+    const struct judged judged = strings_contain(collector->failed, membership->base)
+                                     ? judge_on_failed_base(*collector->base_context, part)
+                                     : judge_part(collector->base_context, part);
     const bool fails = judged.ruling.state == STATE_FAILED;
     struct obligation obligation = {
         .name = membership->name,
@@ -186,31 +188,31 @@ static void add_part(struct docket *docket, struct components part)
         obligation.excuse = or_else(membership->excuse, judged.ruling.reason);
     if (judged.used.count && !strings_contain(judged.used, membership->variant) && *judged.used.items[0] == '/')
         obligation.path = judged.used.items[0];
-    PUSH(docket->obligations, obligation);
-    if (judged.used.count && !fails && !obligation.excuse && docket->blank->situation->inspection->whole)
-        add_unused_variants(docket, part, judged.used);
+    PUSH(collector->obligations, obligation);
+    if (judged.used.count && !fails && !obligation.excuse && collector->base_context->situation->inspection->whole)
+        add_unused_variants(collector, part, judged.used);
     if (fails && !membership->base && membership->package)
-        PUSH(docket->failed, membership->part);
-    docket->sure_failure |= fails && membership->use == USE_SURE && !membership->excuse;
+        PUSH(collector->failed, membership->part);
+    collector->sure_failure |= fails && membership->use == USE_SURE && !membership->excuse;
     EACH (finding, judged.findings) {
         if (membership->warns || (!membership->excuse && membership->use != USE_UNSEEN))
-            findings_add(&docket->seen, *finding);
+            findings_add(&collector->seen, *finding);
         else if (!membership->excuse)
-            findings_add(&docket->unseen, *finding);
+            findings_add(&collector->unseen, *finding);
     }
 }
 
 /* Each component that the user has waived becomes an excused obligation of its own. Returns the others. */
-static struct components without_waived(struct docket *docket, struct components all)
+static struct components without_waived(struct collector *collector, struct components all)
 {
     struct components kept = {0};
     EACH (component, all) {
-        const char *pattern = waive_path(docket->blank->waivers, component->path);
+        const char *pattern = waive_path(collector->base_context->waivers, component->path);
         if (pattern)
-            PUSH(docket->obligations, {.name = component->membership.name,
-                                       .path = component->path,
-                                       .ruling = left_open("waived"),
-                                       .excuse = format("waived by --ignore %s", pattern)});
+            PUSH(collector->obligations, {.name = component->membership.name,
+                                          .path = component->path,
+                                          .ruling = left_open("waived"),
+                                          .excuse = format("waived by --ignore %s", pattern)});
         else
             PUSH(kept, *component);
     }
@@ -227,14 +229,14 @@ static void waive_warnings(struct verdict *verdict)
     verdict->findings = kept;
 }
 
-static void add_open(struct docket *docket, const char *reason, bool hides_code)
+static void add_open(struct collector *collector, const char *reason, bool hides_code)
 {
-    PUSH(docket->obligations, {.ruling = {STATE_OPEN, reason}, .candidate = hides_code});
+    PUSH(collector->obligations, {.ruling = {STATE_OPEN, reason}, .candidate = hides_code});
 }
 
-/* The findings so far are about the host and the container. One that leaves CUDA or ROCm in question does so for every
- * part that would run. */
-static void add_warnings(struct docket *docket, struct findings findings)
+/* The findings so far are about the host and the container. If one of them leaves it open whether CUDA or ROCm works,
+ * every part that would otherwise run becomes open too. */
+static void add_warnings(struct collector *collector, struct findings findings)
 {
     const char *reason = NULL;
     if (findings.count == MOST_FINDINGS)
@@ -244,10 +246,10 @@ static void add_warnings(struct docket *docket, struct findings findings)
             reason = format("whether the image runs despite the warning that %s", finding->summary);
     if (!reason)
         return;
-    EACH (part, docket->obligations)
+    EACH (part, collector->obligations)
         if (part->ruling.state == STATE_RUNS || part->ruling.state == STATE_PTX)
             part->ruling = left_open(reason);
-    add_open(docket, reason, false);
+    add_open(collector, reason, false);
 }
 
 struct obligations obligations_judge(const struct situation *situation, const struct visible *visible,
@@ -255,43 +257,43 @@ struct obligations obligations_judge(const struct situation *situation, const st
 {
     const struct inspection *inspection = situation->inspection;
     const char *cuda = verdict->cuda_version;
-    const struct judge_context blank = {.situation = situation,
-                                        .verdict = verdict,
-                                        .visible = visible,
-                                        .policy = policy,
-                                        .cuda = cuda,
-                                        .nvidia_gpus = cuda ? visible->nvidia_gpus : (struct devices){0},
-                                        .amd_gpus = visible->amd_gpus,
-                                        .waivers = &verdict->waivers};
-    struct docket docket = {&blank};
-    const struct components counted = without_waived(&docket, inspection->components);
-    const struct components others = without_waived(&docket, inspection->elsewhere);
+    const struct judge_context base_context = {.situation = situation,
+                                               .verdict = verdict,
+                                               .visible = visible,
+                                               .policy = policy,
+                                               .cuda = cuda,
+                                               .nvidia_gpus = cuda ? visible->nvidia_gpus : (struct devices){0},
+                                               .amd_gpus = visible->amd_gpus,
+                                               .waivers = &verdict->waivers};
+    struct collector collector = {&base_context};
+    const struct components counted = without_waived(&collector, inspection->components);
+    const struct components others = without_waived(&collector, inspection->elsewhere);
     waive_warnings(verdict);
-    for (size_t i = 0; i < counted.count; i += run_of(counted, i, false).count)
-        add_part(&docket, run_of(counted, i, false));
+    for (size_t i = 0; i < counted.count; i += group_at(counted, i, false).count)
+        add_part(&collector, group_at(counted, i, false));
     size_t next = 0;
     for (size_t listed = 0; next < others.count && listed < MOST_EXCUSED; listed++) {
-        add_part(&docket, run_of(others, next, false));
-        next += run_of(others, next, false).count;
+        add_part(&collector, group_at(others, next, false));
+        next += group_at(others, next, false).count;
     }
     if (next < others.count)
-        PUSH(docket.obligations, {.name = format("%zu more files", others.count - next),
-                                  .path = others.items[next].path,
-                                  .ruling = left_open("not judged"),
-                                  .excuse = "`gpu-hook inspect --json` has each with its reason, under elsewhere"});
+        PUSH(collector.obligations, {.name = format("%zu more files", others.count - next),
+                                     .path = others.items[next].path,
+                                     .ruling = left_open("not judged"),
+                                     .excuse = "`gpu-hook inspect --json` has each with its reason, under elsewhere"});
 
-    add_warnings(&docket, verdict->findings);
+    add_warnings(&collector, verdict->findings);
     EACH (gap, inspection->gaps)
         if (!waive_gap(&verdict->waivers, gap))
-            add_open(&docket, gap->what, gap->hides_code);
+            add_open(&collector, gap->what, gap->hides_code);
 
-    open_uncalled(docket.obligations);
+    open_uncalled(collector.obligations);
 
-    EACH (finding, docket.seen)
+    EACH (finding, collector.seen)
         findings_add(&verdict->findings, *finding);
     /* Once the command itself cannot run, the rest of the image would only say the same again. */
-    EACH (finding, docket.unseen)
-        if (!docket.sure_failure)
+    EACH (finding, collector.unseen)
+        if (!collector.sure_failure)
             findings_add(&verdict->findings, *finding);
-    return docket.obligations;
+    return collector.obligations;
 }

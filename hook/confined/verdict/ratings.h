@@ -5,6 +5,6 @@
 
 /* For a grant that has `to_pick`. One rating for each of its devices. */
 struct rating *ratings_reach(const struct situation *situation, const struct grant *grant);
-/* For `check`, which holds no GPU and so takes each for free: the grant that a start on an idle host would get.
- * A grant with nothing to pick comes back as it is. */
+/* The grant that a start on an idle host would get. This is for `check`, which reserves no GPU and assumes that each is
+ * free. A grant with nothing to pick is returned as it is. */
 const struct grant *ratings_best_grant(const struct situation *situation, const struct grant *grant);

@@ -20,29 +20,33 @@ const char *reload_advice(const char *installed)
 static struct finding served_from_copy(const struct driver *driver)
 {
     if (driver->installed)
-        return (struct finding){"reboot-pending",
-                                SEVERITY_WARNING,
-                                format("a reboot is pending: driver %s is installed, but %s is still loaded, so "
-                                       "containers get gpu-hook's copy of the loaded driver",
-                                       driver->installed, driver->version),
-                                format("kernel module %s", driver->installed),
-                                format("kernel module %s", driver->version),
-                                reload_advice(driver->installed)};
+        return (struct finding){
+            .id = "reboot-pending",
+            .severity = SEVERITY_WARNING,
+            .summary = format("a reboot is pending: driver %s is installed, but %s is still loaded, so "
+                              "containers get gpu-hook's copy of the loaded driver",
+                              driver->installed, driver->version),
+            .need = format("kernel module %s", driver->installed),
+            .have = format("kernel module %s", driver->version),
+            .fix = reload_advice(driver->installed),
+        };
     struct strings names = {0};
     EACH (file, driver->vanished)
         if (names.count < MOST_NAMED)
             PUSH(names, file->name);
     if (driver->vanished.count > MOST_NAMED)
         PUSH(names, format("and %zu more", driver->vanished.count - MOST_NAMED));
-    return (struct finding){"driver-kept",
-                            SEVERITY_WARNING,
-                            format("some of the host's files of driver %s are missing or changed, so containers get "
-                                   "gpu-hook's copy of that driver",
-                                   driver->version),
-                            format("all of driver %s", driver->version),
-                            names.count ? format("no %s", join(names, ", ")) : "the Vulkan manifest of another version",
-                            "finish or repair the driver's installation before the next reboot; if the files were "
-                            "removed on purpose, run `gpu-hook keep --replace` as root"};
+    return (struct finding){
+        .id = "driver-kept",
+        .severity = SEVERITY_WARNING,
+        .summary = format("some of the host's files of driver %s are missing or changed, so containers get "
+                          "gpu-hook's copy of that driver",
+                          driver->version),
+        .need = format("all of driver %s", driver->version),
+        .have = names.count ? format("no %s", join(names, ", ")) : "the Vulkan manifest of another version",
+        .fix = "finish or repair the driver's installation before the next reboot; if the files were "
+               "removed on purpose, run `gpu-hook keep --replace` as root",
+    };
 }
 
 /* The open module shuts a GPU down when its last user closes it, and asks the kernel for the firmware file again at the
@@ -51,19 +55,21 @@ struct finding firmware_missing(const struct host *host, enum severity severity)
 {
     const char *version = host->driver.version;
     return (struct finding){
-        "firmware-missing",
-        severity,
-        format(severity == SEVERITY_REFUSAL
-                   ? "a GPU does not start, and the firmware that driver %s loads into it is no longer on the host"
-                   : "the firmware of driver %s is no longer on the host, so a GPU that falls idle without persistence "
-                     "mode cannot start again",
-               version),
-        format(FIRMWARE_DIR "/%s on the host", version),
-        "no firmware there",
-        host->driver.kept ? format("copy the firmware back, as root: `mkdir -p " FIRMWARE_DIR " && cp -rn " KEPT_DIR
-                                   "/%s" FIRMWARE_DIR "/%s " FIRMWARE_DIR "/`",
-                                   version, version)
-                          : format("install the firmware package of driver %s", version)};
+        .id = "firmware-missing",
+        .severity = severity,
+        .summary = format(
+            severity == SEVERITY_REFUSAL
+                ? "a GPU does not start, and the firmware that driver %s loads into it is no longer on the host"
+                : "the firmware of driver %s is no longer on the host, so a GPU that falls idle without persistence "
+                  "mode cannot start again",
+            version),
+        .need = format(FIRMWARE_DIR "/%s on the host", version),
+        .have = "no firmware there",
+        .fix = host->driver.kept ? format("copy the firmware back, as root: `mkdir -p " FIRMWARE_DIR
+                                          " && cp -rn " KEPT_DIR "/%s" FIRMWARE_DIR "/%s " FIRMWARE_DIR "/`",
+                                          version, version)
+                                 : format("install the firmware package of driver %s", version),
+    };
 }
 
 static bool has_firmware(const struct driver *driver)
@@ -74,25 +80,33 @@ static bool has_firmware(const struct driver *driver)
     return false;
 }
 
-/* Blackwell and later GPUs work only with the open module, and GPUs before Turing only with the proprietary one. */
+/* Why a GPU did not start. Blackwell and later GPUs work only with the open module, and GPUs before Turing only with
+ * the proprietary one. */
+static const char *likely_cause(const struct host *host)
+{
+    if (driver_lost_firmware(&host->driver))
+        return format("the driver's firmware is no longer on the host, so %s",
+                      firmware_missing(host, SEVERITY_REFUSAL).fix);
+    if (host->module.open)
+        return "GPUs from before Turing need the proprietary module in place of the open one";
+    return "Blackwell (RTX 50) and later GPUs need the open kernel module";
+}
+
 struct finding gpu_not_started(const struct host *host, const char *gpus, enum severity severity)
 {
     return (struct finding){
-        "gpu-not-started",
-        severity,
-        format("driver %s has not started this host's NVIDIA card: %s", host->driver.version, gpus),
-        "a GPU that NVML lists",
-        format("%s, under the %s kernel module%s", gpus, host->module.open ? "open" : "proprietary",
-               host->module.open && !has_firmware(&host->driver) ? ", whose firmware was not found" : ""),
-        format("look for NVRM lines in dmesg; %s",
-               driver_lost_firmware(&host->driver) ? format("the driver's firmware is no longer on the host, so %s",
-                                                            firmware_missing(host, SEVERITY_REFUSAL).fix)
-               : host->module.open ? "GPUs from before Turing need the proprietary module in place of the open one"
-                                   : "Blackwell (RTX 50) and later GPUs need the open kernel module")};
+        .id = "gpu-not-started",
+        .severity = severity,
+        .summary = format("driver %s has not started this host's NVIDIA card: %s", host->driver.version, gpus),
+        .need = "a GPU that NVML lists",
+        .have = format("%s, under the %s kernel module%s", gpus, host->module.open ? "open" : "proprietary",
+                       host->module.open && !has_firmware(&host->driver) ? ", whose firmware was not found" : ""),
+        .fix = format("look for NVRM lines in dmesg; %s", likely_cause(host)),
+    };
 }
 
-/* An upgrade brings the next fabric manager, which refuses the loaded module. Going back would fail after the reboot.
- */
+/* A driver upgrade also installs the new fabric manager, which refuses the old module that is still loaded. A downgrade
+ * of the fabric manager would fail after the reboot, so the fix is then to reboot. */
 static const char *fabric_advice(const struct driver *driver)
 {
     if (driver->installed)
@@ -107,13 +121,15 @@ static const char *fabric_advice(const struct driver *driver)
 struct finding fabric_not_ready(const struct host *host, const char *have, enum severity severity)
 {
     return (struct finding){
-        "fabric-not-ready",
-        severity,
-        "CUDA fails with \"system not yet initialized\" until the fabric manager has set up this host's NVSwitch",
-        format("fabric manager %s, running", host->driver.version),
-        have,
-        fabric_advice(&host->driver),
-        .effect = EFFECT_OPEN};
+        .id = "fabric-not-ready",
+        .severity = severity,
+        .summary =
+            "CUDA fails with \"system not yet initialized\" until the fabric manager has set up this host's NVSwitch",
+        .need = format("fabric manager %s, running", host->driver.version),
+        .have = have,
+        .fix = fabric_advice(&host->driver),
+        .effect = EFFECT_OPEN,
+    };
 }
 
 static void judge_fabric(const struct host *host, const struct device *gpu, enum severity severity,
@@ -127,32 +143,36 @@ static void judge_fabric(const struct host *host, const struct device *gpu, enum
                                       severity));
 }
 
-/* Neither remedy touches a GPU that is in use, since one without instances runs nothing. */
+/* Both fixes are safe, because nothing can be running on a GPU that is in MIG mode with no instance. */
 static struct finding no_instance(const struct device *gpu, enum severity severity)
 {
-    return (struct finding){"mig-no-instance",
-                            severity,
-                            format("GPU %u is in MIG mode and has no instance, so CUDA cannot use it", gpu->index),
-                            "a MIG instance, or MIG mode off",
-                            device_label(gpu),
-                            format("make an instance with `nvidia-smi mig -i %u -cgi PROFILE -C` (`nvidia-smi mig "
-                                   "-lgip` lists the profiles), or run `nvidia-smi -i %u -mig 0`",
-                                   gpu->index, gpu->index)};
+    return (struct finding){
+        .id = "mig-no-instance",
+        .severity = severity,
+        .summary = format("GPU %u is in MIG mode and has no instance, so CUDA cannot use it", gpu->index),
+        .need = "a MIG instance, or MIG mode off",
+        .have = device_label(gpu),
+        .fix = format("make an instance with `nvidia-smi mig -i %u -cgi PROFILE -C` (`nvidia-smi mig "
+                      "-lgip` lists the profiles), or run `nvidia-smi -i %u -mig 0`",
+                      gpu->index, gpu->index),
+    };
 }
 
 static struct finding parent_only(const struct device *gpu)
 {
     return (struct finding){
-        "mig-parent",
-        SEVERITY_WARNING,
-        format("GPU %u is in MIG mode, and CUDA cannot use it without one of its instances", gpu->index),
-        "a MIG instance",
-        format("the whole of %s", device_label(gpu)),
-        format("ask for an instance, as in %u:0; `gpu-hook info` lists them", gpu->index),
-        .effect = EFFECT_OPEN};
+        .id = "mig-parent",
+        .severity = SEVERITY_WARNING,
+        .summary = format("GPU %u is in MIG mode, and CUDA cannot use it without one of its instances", gpu->index),
+        .need = "a MIG instance",
+        .have = format("the whole of %s", device_label(gpu)),
+        .fix = format("ask for an instance, as in %u:0; `gpu-hook info` lists them", gpu->index),
+        .effect = EFFECT_OPEN,
+    };
 }
 
-/* One that manages MIG asks for whole GPUs on purpose, and the engine may have given it the instances' nodes itself. */
+/* A container that manages MIG asks for whole GPUs on purpose. Also, the engine itself may have added the instances'
+ * nodes. */
 static bool needs_instance(const struct situation *situation, const struct grant *grant, const struct device *gpu)
 {
     EACH (device, grant->devices)

@@ -53,20 +53,22 @@ static bool is_unknowable(const struct term *term, const struct subject *subject
            (term->key == KEY_MEMORY || (term->key == KEY_GFX && subject->device->vendor == VENDOR_AMD));
 }
 
-/* A start lets such a requirement pass. But a host whose memory is not known here may know it then, and refuse. */
+/* A requirement that cannot be checked passes with a warning. The outcome stays open, because the real host may know
+ * the figure when the container starts, and refuse it. */
 static struct finding unchecked(const struct declaration *declared, const struct term *term,
                                 const struct subject *subject)
 {
     const char *have = format("no figure for the %s of %s", term->key == KEY_GFX ? "gfx target" : "memory",
                               device_label(subject->device));
     return (struct finding){
-        "require-unchecked",
-        SEVERITY_WARNING,
-        format("the image needs %s, which could not be checked: there is %s", term->text, have),
-        format("%s (%s)", term->text, declared->source),
-        have,
-        "check yourself that this GPU meets the requirement; for a GPU in MIG mode, name an instance",
-        EFFECT_OPEN};
+        .id = "require-unchecked",
+        .severity = SEVERITY_WARNING,
+        .summary = format("the image needs %s, which could not be checked: there is %s", term->text, have),
+        .need = format("%s (%s)", term->text, declared->source),
+        .have = have,
+        .fix = "check yourself that this GPU meets the requirement; for a GPU in MIG mode, name an instance",
+        .effect = EFFECT_OPEN,
+    };
 }
 
 static unsigned effort(const struct group *group, const struct subject *subject)
@@ -83,7 +85,8 @@ static unsigned effort(const struct group *group, const struct subject *subject)
     return total;
 }
 
-/* NULL when the requirement is met. As upstream, evaluation stops early, so a malformed term counts once reached. */
+/* NULL when the requirement is met. As in NVIDIA's hook, evaluation stops early, so a malformed term counts once
+ * reached. */
 static const struct group *easiest_unmet(const struct requirement *requirement, const struct subject *subject,
                                          const struct term **malformed)
 {
@@ -144,7 +147,7 @@ static void note_shortfall(struct shortfalls *shortfalls, struct shortfall short
 {
     EACH (known, *shortfalls) {
         known->more_gpus += known->term == shortfall.term;
-        /* What is not there at all fails both ends of a range, and is said once. */
+        /* Something that is absent fails both ends of a range, and is reported once. */
         if (known->term == shortfall.term ||
             (known->term->key == shortfall.term->key && !shortfall.subject->values[shortfall.term->key]))
             return;

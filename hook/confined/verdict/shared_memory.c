@@ -13,7 +13,9 @@ static uint64_t size_option(const char *option)
     char *unit;
     const unsigned long long number = strtoull(option, &unit, 10);
     const char *units = "kmg", *found = *unit ? strchr(units, tolower((unsigned char)*unit)) : NULL;
-    return !*unit ? number : found && number <= UINT32_MAX ? number << 10 * (found - units + 1) : 0;
+    if (!*unit)
+        return number;
+    return found && number <= UINT32_MAX ? number << 10 * (found - units + 1) : 0;
 }
 
 /* Nothing is mounted when `check` reads a bundle, so its config has to tell. */
@@ -40,10 +42,14 @@ void shared_memory_judge(const struct situation *situation, const struct visible
         inspection->whole ? configured_size(situation->request->container) : inspection->shared_memory;
     if (size && size <= DEFAULT_BYTES)
         findings_add(&verdict->findings,
-                     (struct finding){"shm-too-small", SEVERITY_WARNING,
-                                      format("/dev/shm has only %zu MiB, which %s may run out of when it uses %zu GPUs",
-                                             (size_t)size / MIB, inspection->shares_memory, count),
-                                      "1 GiB or more", format("%zu MiB", (size_t)size / MIB),
-                                      "start the container with `--shm-size=1g` or, in Kubernetes, mount an emptyDir "
-                                      "with medium: Memory at /dev/shm"});
+                     (struct finding){
+                         .id = "shm-too-small",
+                         .severity = SEVERITY_WARNING,
+                         .summary = format("/dev/shm has only %zu MiB, which %s may run out of when it uses %zu GPUs",
+                                           (size_t)size / MIB, inspection->shares_memory, count),
+                         .need = "1 GiB or more",
+                         .have = format("%zu MiB", (size_t)size / MIB),
+                         .fix = "start the container with `--shm-size=1g` or, in Kubernetes, mount an emptyDir "
+                                "with medium: Memory at /dev/shm",
+                     });
 }

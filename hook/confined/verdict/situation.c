@@ -24,6 +24,24 @@ const char *cuda_limit(const struct situation *situation, const struct verdict *
                   verdict->libcuda.from_host && equal(cuda, verdict->cuda_version) ? "host's" : "image's", cuda);
 }
 
+bool verdict_has_finding(const struct verdict *verdict, const char *id)
+{
+    EACH (finding, verdict->findings)
+        if (equal(finding->id, id))
+            return true;
+    return false;
+}
+
+struct verdict verdict_try(const struct situation *situation, const struct verdict *verdict,
+                           const struct toolkit *toolkit, void (*judge)(const struct situation *, struct verdict *))
+{
+    struct verdict tried = *verdict;
+    tried.findings = (struct findings){0};
+    tried.toolkit = toolkit;
+    judge(situation, &tried);
+    return tried;
+}
+
 enum severity severity_of(enum policy policy)
 {
     return policy == POLICY_REFUSE ? SEVERITY_REFUSAL : SEVERITY_WARNING;

@@ -26,7 +26,7 @@ struct libcuda_choice {
     const struct compat *package; /* whose libraries take the place of the driver's, or NULL */
     bool from_host;               /* that package is one of the grant's, and not the image's */
     bool replaces_forced;         /* the host's libraries are mounted over those that LD_LIBRARY_PATH puts first */
-    bool newer_at_hand;           /* inspection could show that the container needs another package */
+    bool newer_available;         /* inspection could show that the container needs another package */
 };
 
 struct verdict {
@@ -49,9 +49,15 @@ const struct compat *component_package(const struct situation *situation, const 
 /* "driver 535.261.03 supports up to 12.2", or the same of the package, if `cuda` is a package's. */
 const char *cuda_limit(const struct situation *situation, const struct verdict *verdict, const char *cuda);
 
+bool verdict_has_finding(const struct verdict *verdict, const char *id);
+/* Tries a choice out: runs one judge on a copy of the verdict that has this toolkit (which may be NULL) and no findings
+ * yet. The copy's findings are therefore that judge's alone. */
+struct verdict verdict_try(const struct situation *situation, const struct verdict *verdict,
+                           const struct toolkit *toolkit, void (*judge)(const struct situation *, struct verdict *));
+
 enum severity severity_of(enum policy policy);
-/* Of a declared need that is not met. */
+/* The severity of a declared need that is not met. */
 enum severity severity_of_unmet(const struct request *request, bool nvidia_grammar);
-/* Those of the granted capabilities whose absence is worth a word. "all" takes what there is, so a host that only
- * computes is no fault then, unless a capability is named as well. */
+/* The granted capabilities whose missing libraries are reported. "all" means whatever the host has, so a compute-only
+ * host is not at fault then, unless the container also names the capability. */
 unsigned expected_capabilities(const struct request *request, unsigned granted);

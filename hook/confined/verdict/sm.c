@@ -58,7 +58,11 @@ static bool add_target(const char *written, struct sm_targets *targets)
     const bool plus_ptx = cut_suffix(word, "+ptx");
     const bool real = cut_suffix(word, "-real") || starts_with(word, "sm") || strchr(word, '.');
     const bool virtual = cut_suffix(word, "-virtual") || starts_with(word, "compute_");
-    struct sm_target target = {.suffix = (char)(cut_suffix(word, "a") ? 'a' : cut_suffix(word, "f") ? 'f' : 0)};
+    struct sm_target target = {0};
+    if (cut_suffix(word, "a"))
+        target.suffix = 'a';
+    else if (cut_suffix(word, "f"))
+        target.suffix = 'f';
     if (!cuda_parse_sm(or_else(after(word, "compute_"), word), &target.sm))
         return false;
     if (!virtual)
@@ -118,9 +122,9 @@ static const char *why_none(struct sm_targets targets, const struct device *gpu)
         older = older || target->sm < gpu->sm;
         newer = newer || target->sm > gpu->sm;
     }
-    return older && newer ? "can run none of that code"
-           : older        ? "is too new for that code"
-                          : "is too old for that code";
+    if (older && newer)
+        return "can run none of that code";
+    return older ? "is too new for that code" : "is too old for that code";
 }
 
 static const char *target_names(struct sm_targets targets)
@@ -148,12 +152,13 @@ static struct finding explain_no_cuda(const struct request *request, const struc
 {
     const char *have = grant->devices.count ? device_label(grant->devices.items) : "software rendering";
     return (struct finding){
-        "sm-unsupported",
-        severity_of_unmet(request, false),
-        format("the image is built for %s, and %s cannot run CUDA code", target_names(targets), have),
-        format("a GPU that runs %s (%s)", target_names(targets), source),
-        have,
-        advise_without_cuda(request)};
+        .id = "sm-unsupported",
+        .severity = severity_of_unmet(request, false),
+        .summary = format("the image is built for %s, and %s cannot run CUDA code", target_names(targets), have),
+        .need = format("a GPU that runs %s (%s)", target_names(targets), source),
+        .have = have,
+        .fix = advise_without_cuda(request),
+    };
 }
 
 static const char *advise_image(const struct situation *situation, const struct verdict *verdict)
@@ -208,15 +213,19 @@ void sm_judge_declared(const struct situation *situation, struct verdict *verdic
         return;
     if (!sm_targets_parse(text, &targets, &error)) {
         findings_add(&verdict->findings,
-                     (struct finding){"bad-sm", severity_of_unmet(situation->request, false),
-                                      format("%s is malformed: %s", source, error.message),
-                                      "targets such as \"sm_80 compute_90\", \"8.0;9.0+PTX\" or \"80-real;90\"",
-                                      quoted(text), "list the targets that the image was built for"});
+                     (struct finding){
+                         .id = "bad-sm",
+                         .severity = severity_of_unmet(situation->request, false),
+                         .summary = format("%s is malformed: %s", source, error.message),
+                         .need = "targets such as \"sm_80 compute_90\", \"8.0;9.0+PTX\" or \"80-real;90\"",
+                         .have = quoted(text),
+                         .fix = "list the targets that the image was built for",
+                     });
         return;
     }
     if (!verdict->gpus.count && (verdict->grant->devices.count || !verdict->grant->nvidia))
         findings_add(&verdict->findings, explain_no_cuda(situation->request, verdict->grant, source, targets));
-    bool reported[1000] = {0}; /* GPUs of one sm fare alike, so the first speaks for them */
+    bool reported[1000] = {0}; /* GPUs of one sm get the same finding, so only the first is reported */
     EACH (gpu, verdict->gpus) {
         const enum sm_fit fit = best_fit(situation->request, targets, gpu);
         if (fit != FIT_CUBIN && !reported[gpu->sm % COUNT(reported)])

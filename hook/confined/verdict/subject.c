@@ -29,8 +29,8 @@ const struct subject *subject_of(const struct situation *situation, const struct
     const struct device *gpu = subject_gpu(subject);
     const bool cuda = subject_has_cuda(subject);
     if (cuda) {
-        /* To NVIDIA's hook the image's package does not count. Here it does if its note lists the driver. Without a
-         * note, only the requirement's own list of branches says whether the package works. */
+        /* NVIDIA's hook ignores the image's compat package. Here the package counts if its ELF note lists the driver.
+         * Without a note, only the requirement's own list of branches says whether the package works. */
         const struct compat *package = verdict->libcuda.package;
         if (nvidia_grammar && !verdict->libcuda.from_host)
             subject->upstream_cuda = situation->host->driver.cuda_version;
@@ -48,10 +48,8 @@ const struct subject *subject_of(const struct situation *situation, const struct
     values[KEY_GPUS] = format("%zu", grant->to_pick ? grant->to_pick : device_count(grant->devices));
     values[KEY_MEMORY] = device && device->memory_mib ? format("%u", device->memory_mib) : NULL;
     values[KEY_NVCC] = verdict->toolkit ? verdict->toolkit->version : situation->image->toolchain.nvcc_version;
-    values[KEY_VULKAN] = vulkan_version(situation, verdict,
-                                        device ? device->vendor
-                                        : cuda ? VENDOR_NVIDIA
-                                               : VENDOR_SOFTWARE);
+    const enum vendor without_device = cuda ? VENDOR_NVIDIA : VENDOR_SOFTWARE;
+    values[KEY_VULKAN] = vulkan_version(situation, verdict, device ? device->vendor : without_device);
     values[KEY_CUDNN] = situation->image->cudnn_version;
     return subject;
 }

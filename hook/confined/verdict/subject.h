@@ -1,4 +1,4 @@
-/* What a requirement is held against. */
+/* The values that a requirement's terms are compared with, for one GPU. */
 #pragma once
 
 #include "confined/verdict/grammar.h"

@@ -10,7 +10,7 @@ enum {
     MOST_WORDS = 256
 };
 
-struct sight {
+struct visibility_context {
     const struct situation *situation;
     struct verdict *verdict;
     enum policy policy;
@@ -65,35 +65,38 @@ static bool has_code_for(const struct inspection *inspection, enum build build, 
     return false;
 }
 
-static enum severity severity_for(const struct sight *sight, enum build build)
+static enum severity severity_for(const struct visibility_context *context, enum build build)
 {
-    return has_code_for(sight->situation->inspection, build, REACH_PATH) ? severity_of(sight->policy)
-                                                                         : SEVERITY_WARNING;
+    return has_code_for(context->situation->inspection, build, REACH_PATH) ? severity_of(context->policy)
+                                                                           : SEVERITY_WARNING;
 }
 
 /* Narrows `devices` by one variable. */
-static enum blindness narrow(const struct sight *sight, const char *name, enum build build, struct devices *devices)
+static enum gpu_visibility narrow(const struct visibility_context *context, const char *name, enum build build,
+                                  struct devices *devices)
 {
-    const char *value = known_value(sight->env, name);
+    const char *value = known_value(context->env, name);
     const size_t count = devices->count;
     struct devices chosen;
-    if (!value || !count || !choose(*devices, value, sight->situation->host->assumed, &chosen))
-        return SEES_GPUS;
+    if (!value || !count || !choose(*devices, value, context->situation->host->assumed, &chosen))
+        return GPUS_VISIBLE;
     *devices = chosen;
     if (chosen.count)
-        return SEES_GPUS;
+        return GPUS_VISIBLE;
     const bool meant = !*trim(value) || has_word("-1 none NoDevFiles", trim(value));
-    const bool only_vendor = count >= sight->verdict->grant->devices.count;
-    if (only_vendor || has_code_for(sight->situation->inspection, build, REACH_POSSIBLE))
-        findings_add(
-            &sight->verdict->findings,
-            (struct finding){"visible-devices-none", meant ? SEVERITY_WARNING : severity_for(sight, build),
-                             format("%s is %s, which selects none of the container's GPUs", name, quoted(value)),
-                             count == 1 ? "0, since a container numbers its own GPUs from 0"
-                                        : format("numbers from 0 to %zu, or UUIDs", count - 1),
-                             format("%s=%s, and %zu GPU%s", name, quoted(value), count, count == 1 ? "" : "s"),
-                             format("unset %s, or set it to 0", name)});
-    return meant ? BLIND_ON_PURPOSE : BLIND_BY_MISTAKE;
+    const bool only_vendor = count >= context->verdict->grant->devices.count;
+    if (only_vendor || has_code_for(context->situation->inspection, build, REACH_POSSIBLE))
+        findings_add(&context->verdict->findings,
+                     (struct finding){
+                         .id = "visible-devices-none",
+                         .severity = meant ? SEVERITY_WARNING : severity_for(context, build),
+                         .summary = format("%s is %s, which selects none of the container's GPUs", name, quoted(value)),
+                         .need = count == 1 ? "0, since a container numbers its own GPUs from 0"
+                                            : format("numbers from 0 to %zu, or UUIDs", count - 1),
+                         .have = format("%s=%s, and %zu GPU%s", name, quoted(value), count, count == 1 ? "" : "s"),
+                         .fix = format("unset %s, or set it to 0", name),
+                     });
+    return meant ? GPUS_HIDDEN_ON_PURPOSE : GPUS_HIDDEN_BY_MISTAKE;
 }
 
 static int fastest_first(const void *a, const void *b)
@@ -113,10 +116,10 @@ static struct devices of_vendor(struct devices all, enum vendor vendor)
 }
 
 /* The GPUs that a variable's numbers refer to. On WSL2, a container that has one of a vendor's GPUs sees them all. */
-static struct devices numbered(const struct sight *sight, enum vendor vendor)
+static struct devices numbered(const struct visibility_context *context, enum vendor vendor)
 {
-    const struct host *host = sight->situation->host;
-    const struct devices granted = of_vendor(sight->verdict->grant->devices, vendor);
+    const struct host *host = context->situation->host;
+    const struct devices granted = of_vendor(context->verdict->grant->devices, vendor);
     return granted.count && host->platform == PLATFORM_WSL ? of_vendor(host->devices, vendor) : granted;
 }
 
@@ -128,28 +131,28 @@ static bool same_kinds(struct devices a, struct devices b)
     return true;
 }
 
-static void find_nvidia(const struct sight *sight, struct visible *visible)
+static void find_nvidia(const struct visibility_context *context, struct visible *visible)
 {
-    const char *value = known_value(sight->env, "CUDA_VISIBLE_DEVICES");
-    struct devices by_bus = numbered(sight, VENDOR_NVIDIA);
-    struct devices seen = numbered(sight, VENDOR_NVIDIA);
+    const char *value = known_value(context->env, "CUDA_VISIBLE_DEVICES");
+    struct devices by_bus = numbered(context, VENDOR_NVIDIA);
+    struct devices seen = numbered(context, VENDOR_NVIDIA);
     const size_t count = seen.count;
-    if (value && count && !equal(env_value(sight->env, "CUDA_DEVICE_ORDER"), "PCI_BUS_ID"))
+    if (value && count && !equal(env_value(context->env, "CUDA_DEVICE_ORDER"), "PCI_BUS_ID"))
         qsort(seen.items, seen.count, sizeof *seen.items, fastest_first);
-    visible->cuda = narrow(sight, "CUDA_VISIBLE_DEVICES", BUILD_CUDA, &seen);
-    visible->nvidia_gpus = seen.count < count ? devices_nvidia_gpus(seen) : sight->verdict->gpus;
+    visible->cuda = narrow(context, "CUDA_VISIBLE_DEVICES", BUILD_CUDA, &seen);
+    visible->nvidia_gpus = seen.count < count ? devices_nvidia_gpus(seen) : context->verdict->gpus;
     if (seen.count < count && choose(by_bus, value, false, &by_bus) && !same_kinds(by_bus, seen)) {
         visible->order_unsure = true;
         visible->gpus_by_bus = devices_nvidia_gpus(by_bus);
     }
 }
 
-static void read_override(const struct sight *sight, struct visible *visible)
+static void read_override(const struct visibility_context *context, struct visible *visible)
 {
-    EACH (setting, sight->env) {
+    EACH (setting, context->env) {
         const char *rest = after(*setting, OVERRIDE_VARIABLE);
         const char *name = rest && (*rest == '=' || *rest == '_') ? copy_part(*setting, strcspn(*setting, "=")) : NULL;
-        const char *value = name ? env_value(sight->env, name) : NULL;
+        const char *value = name ? env_value(context->env, name) : NULL;
         if (!value || (*rest == '_' && !strspn(rest + 1, DIGITS)))
             continue;
         const char *gfx = gfx_of_override(value);
@@ -161,38 +164,44 @@ static void read_override(const struct sight *sight, struct visible *visible)
         const char *fix = format("unset %s", name);
         if (named || (meant && gfx_parse(meant)))
             fix = format("write it as %s, or %s", gfx_override_value(or_else(named, meant)), fix);
-        visible->rocm = BLIND_BY_MISTAKE;
-        findings_add(&sight->verdict->findings,
-                     (struct finding){"gfx-override-malformed", severity_for(sight, BUILD_ROCM),
-                                      format("%s is %s, which makes ROCm find no GPU", name, quoted(value)),
-                                      "three numbers and nothing else, such as 10.3.0", quoted(value), fix});
+        visible->rocm = GPUS_HIDDEN_BY_MISTAKE;
+        findings_add(&context->verdict->findings,
+                     (struct finding){
+                         .id = "gfx-override-malformed",
+                         .severity = severity_for(context, BUILD_ROCM),
+                         .summary = format("%s is %s, which makes ROCm find no GPU", name, quoted(value)),
+                         .need = "three numbers and nothing else, such as 10.3.0",
+                         .have = quoted(value),
+                         .fix = fix,
+                     });
     }
 }
 
-/* The runtime applies its own variable first, and HIP then numbers what is left. */
-static void find_amd(const struct sight *sight, struct visible *visible)
+/* ROCm's runtime applies ROCR_VISIBLE_DEVICES first, and HIP then numbers what is left. */
+static void find_amd(const struct visibility_context *context, struct visible *visible)
 {
-    visible->amd_gpus = numbered(sight, VENDOR_AMD);
+    visible->amd_gpus = numbered(context, VENDOR_AMD);
     const struct devices all = visible->amd_gpus;
-    const char *hip = or_else(env_value(sight->env, "HIP_VISIBLE_DEVICES"), "");
+    const char *hip = or_else(env_value(context->env, "HIP_VISIBLE_DEVICES"), "");
     const char *second = *hip ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
-    visible->rocm = narrow(sight, "ROCR_VISIBLE_DEVICES", BUILD_ROCM, &visible->amd_gpus);
-    if (!visible->rocm && *or_else(env_value(sight->env, second), ""))
-        visible->rocm = narrow(sight, second, BUILD_ROCM, &visible->amd_gpus);
+    visible->rocm = narrow(context, "ROCR_VISIBLE_DEVICES", BUILD_ROCM, &visible->amd_gpus);
+    if (!visible->rocm && *or_else(env_value(context->env, second), ""))
+        visible->rocm = narrow(context, second, BUILD_ROCM, &visible->amd_gpus);
     EACH (amd_gpu, all)
         visible->order_unsure |= visible->amd_gpus.count < all.count && !equal(amd_gpu->gfx, all.items->gfx);
     if (all.count)
-        read_override(sight, visible);
+        read_override(context, visible);
 }
 
 struct visible visible_find(const struct situation *situation, enum policy policy, struct verdict *verdict)
 {
     const struct strings own = situation->inspection->env;
-    const struct sight sight = {situation, verdict, policy, own.count ? own : situation->request->container->env};
-    struct visible visible = {sight.env, verdict->gpus};
+    const struct visibility_context context = {situation, verdict, policy,
+                                               own.count ? own : situation->request->container->env};
+    struct visible visible = {context.env, verdict->gpus};
     if (verdict->grant->capabilities & (CAN_COMPUTE | CAN_VIDEO)) {
-        find_nvidia(&sight, &visible);
-        find_amd(&sight, &visible);
+        find_nvidia(&context, &visible);
+        find_amd(&context, &visible);
     }
     return visible;
 }

@@ -6,19 +6,19 @@
 
 #define OVERRIDE_VARIABLE "HSA_OVERRIDE_GFX_VERSION"
 
-/* Why a vendor's programs find no GPU at all. */
-enum blindness {
-    SEES_GPUS,
-    BLIND_ON_PURPOSE,
-    BLIND_BY_MISTAKE,
+/* Whether a vendor's programs find any GPU and, if not, why. */
+enum gpu_visibility {
+    GPUS_VISIBLE,
+    GPUS_HIDDEN_ON_PURPOSE,
+    GPUS_HIDDEN_BY_MISTAKE,
 };
 
 struct visible {
     struct strings env;
     struct devices nvidia_gpus, amd_gpus;
-    enum blindness cuda, rocm;
+    enum gpu_visibility cuda, rocm;
     /* Numbers select among GPUs of different kinds, and their order is only a guess. For NVIDIA it is fastest first,
-     * and this is what they would select in the order of the bus. */
+     * and `gpus_by_bus` is what the numbers would select in the order of the bus. */
     bool order_unsure;
     struct devices gpus_by_bus;
     const char *override;  /* the processor that ROCm takes every GPU for, or NULL */

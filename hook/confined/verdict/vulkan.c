@@ -50,8 +50,8 @@ const char *vulkan_version(const struct situation *situation, const struct verdi
     return dozen ? dozen_version(version) : version;
 }
 
-/* The driver, and what it needs that the image lacks. What the image has is not looked into: it is the image's to run.
- */
+/* The Vulkan driver, and those of its dependencies that the image lacks. The dependencies of a library that the image
+ * has are not followed, since the image must provide them. */
 static struct strings libraries_to_bring(const struct situation *situation, const char *driver)
 {
     struct strings names = {0};
@@ -110,16 +110,18 @@ static void choose_mesa(const struct situation *situation, enum vendor vendor, s
     /* For software there is nothing else to give. */
     if (why_not)
         findings_add(&verdict->findings,
-                     (struct finding){"vulkan-unavailable",
-                                      vendor == VENDOR_SOFTWARE ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                                      format("the image has no %s Vulkan driver, and %s", vendor_name(vendor), why_not),
-                                      format("Mesa's %s Vulkan driver", vendor_name(vendor)),
-                                      format("no such driver in the image, and %s", why_not),
-                                      "install mesa-vulkan-drivers in the image"});
+                     (struct finding){
+                         .id = "vulkan-unavailable",
+                         .severity = vendor == VENDOR_SOFTWARE ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                         .summary = format("the image has no %s Vulkan driver, and %s", vendor_name(vendor), why_not),
+                         .need = format("Mesa's %s Vulkan driver", vendor_name(vendor)),
+                         .have = format("no such driver in the image, and %s", why_not),
+                         .fix = "install mesa-vulkan-drivers in the image",
+                     });
 }
 
-/* A container that only has "all" capabilities is told once its command is seen to use Vulkan, and one that requires
- * Vulkan is told by that requirement. */
+/* The warning is only for a container that names the graphics capability. One that has it through "all" is warned once
+ * its command is seen to use Vulkan, and one that requires Vulkan gets the requirement's finding. */
 static void choose_dozen(const struct situation *situation, struct verdict *verdict)
 {
     const char *why_not = choose_for(situation, VENDOR_NVIDIA, verdict);

@@ -16,23 +16,30 @@ static bool host_has_rocdxg(const struct host *host)
     return false;
 }
 
-/* The source of both is the README of ROCm's librocdxg. */
+/* Both conditions are from the README of ROCm's librocdxg. */
 static void judge_rocm(const struct situation *situation, struct findings *findings)
 {
     if (!host_has_rocdxg(situation->host) && !ldcache_lookup(&situation->image->loader, ROCDXG))
-        findings_add(findings,
-                     (struct finding){"rocdxg-missing", SEVERITY_WARNING,
-                                      "under WSL2 ROCm reaches a GPU through " ROCDXG ", which the host lacks", ROCDXG,
-                                      "no such file in the host's /opt/rocm/lib or the image's loader cache",
-                                      "install ROCm's librocdxg in WSL2, unless the image's ROCm brings its own",
-                                      .effect = EFFECT_OPEN});
+        findings_add(findings, (struct finding){
+                                   .id = "rocdxg-missing",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "under WSL2 ROCm reaches a GPU through " ROCDXG ", which the host lacks",
+                                   .need = ROCDXG,
+                                   .have = "no such file in the host's /opt/rocm/lib or the image's loader cache",
+                                   .fix = "install ROCm's librocdxg in WSL2, unless the image's ROCm brings its own",
+                                   .effect = EFFECT_OPEN,
+                               });
     else if (!container_variable(situation->request->container, DETECTION))
-        findings_add(findings, (struct finding){"dxg-undetected", SEVERITY_WARNING,
-                                                "under WSL2 ROCm 7.1 and 7.2 find no GPU unless " DETECTION " is 1",
-                                                DETECTION "=1", "no such variable, and a hook cannot set one",
-                                                "add `--env HSA_ENABLE_DXG_DETECTION=1`; `--device amd.com/gpu=all` "
-                                                "and the gpu-hook runtime set it for you",
-                                                .effect = EFFECT_OPEN});
+        findings_add(findings, (struct finding){
+                                   .id = "dxg-undetected",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "under WSL2 ROCm 7.1 and 7.2 find no GPU unless " DETECTION " is 1",
+                                   .need = DETECTION "=1",
+                                   .have = "no such variable, and a hook cannot set one",
+                                   .fix = "add `--env HSA_ENABLE_DXG_DETECTION=1`; `--device amd.com/gpu=all` "
+                                          "and the gpu-hook runtime set it for you",
+                                   .effect = EFFECT_OPEN,
+                               });
 }
 
 void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdict)
@@ -51,10 +58,13 @@ void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdi
         findings_add(
             &verdict->findings,
             (struct finding){
-                "no-isolation", strict ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                "WSL2 cannot isolate GPUs, so the container would see all of them",
-                format("%zu of %zu GPUs", given, all), "one device, " NODE_DXG ", for every GPU",
-                "ask for all GPUs, and choose among them with HIP_VISIBLE_DEVICES, which a program can override"});
+                .id = "no-isolation",
+                .severity = strict ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                .summary = "WSL2 cannot isolate GPUs, so the container would see all of them",
+                .need = format("%zu of %zu GPUs", given, all),
+                .have = "one device, " NODE_DXG ", for every GPU",
+                .fix = "ask for all GPUs, and choose among them with HIP_VISIBLE_DEVICES, which a program can override",
+            });
 }
 
 /* WSL2 lends Linux only Direct3D 12. Mesa builds Vulkan on that with Dozen, and OpenGL and VA-API with d3d12. */

@@ -50,7 +50,7 @@ struct word_list foreign_cdi_devices(const struct container *container)
         return (struct word_list){0};
     struct word_list list = {.source = "NVIDIA's CDI spec"};
     EACH (path, container->nodes) {
-        if (parse_number(after(*path, "/dev/nvidia"), UINT_MAX, &(uint64_t){0}) || equal(*path, "/dev/nvhost-ctrl-gpu"))
+        if (is_numbered_nvidia_node(*path) || equal(*path, "/dev/nvhost-ctrl-gpu"))
             PUSH(list.words, *path);
         else if (equal(*path, NODE_DXG))
             PUSH(list.words, "all");

@@ -1,6 +1,5 @@
 #include "root/route/spec.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -145,8 +144,7 @@ void spec_remove_gpus(json_t *config)
     for (size_t i = json_array_size(devices); i-- > 0;) {
         json_t *device = json_array_get(devices, i);
         const char *path = json_string_at(device, "path");
-        if (!parse_number(after(path, "/dev/nvidia"), UINT_MAX, &(uint64_t){0}) &&
-            !starts_with(path, NODE_CAPABILITY_PREFIX))
+        if (!is_numbered_nvidia_node(path) && !starts_with(path, NODE_CAPABILITY_PREFIX))
             continue;
         for (size_t at = json_array_size(rules); at-- > 0;)
             if (json_is_true(json_at(json_array_get(rules, at), "allow")) &&

@@ -51,7 +51,7 @@ static enum status run_for_amd(const struct settings *settings, bool refresh)
 }
 
 /* A spec made now lacks devices or their nodes, and would go on lacking them after the fault is mended. */
-static void tell_of_fault(const struct host *host, const struct settings *settings, const char *effect)
+static void report_fault(const struct host *host, const struct settings *settings, const char *effect)
 {
     struct findings findings = {0};
     host_problems(host, settings, &findings);
@@ -78,11 +78,11 @@ static enum status run(const struct invocation *invocation)
         return of_amd;
     const struct host host = examine(&settings, refresh);
     if (refresh && !host_lists_its_gpus(&host)) {
-        tell_of_fault(&host, &settings, CDI_SPEC_PATH " stays as it is until the driver lists its GPUs again");
+        report_fault(&host, &settings, CDI_SPEC_PATH " stays as it is until the driver lists its GPUs again");
         return STATUS_REFUSED;
     }
     if (!host_lists_its_gpus(&host) || host.driver.state == DRIVER_NO_MODULE || host.driver.unstarted)
-        tell_of_fault(&host, &settings, "the spec lacks the GPUs that do not answer now");
+        report_fault(&host, &settings, "the spec lacks the GPUs that do not answer now");
     const char *spec = cdi_spec(&host, &settings);
     if (!refresh)
         fputs(spec, stdout);

@@ -38,7 +38,8 @@ static struct reports reports_asked(const struct invocation *invocation)
     return reports;
 }
 
-/* However this run ends, an earlier run's report must not pass for its own. Writing the report tells of any failure. */
+/* Marks the old report files as unfinished, so that however this run ends, an earlier run's report cannot pass for its
+ * own. A failure here is ignored, since writing the real report will report it. */
 static void withdraw_reports(const struct invocation *invocation)
 {
     const struct reports reports = reports_asked(invocation);
@@ -47,7 +48,7 @@ static void withdraw_reports(const struct invocation *invocation)
             output_overwrite(report->path, report->format->unfinished, &report_kind, &(struct error){0});
 }
 
-static size_t dashes(struct strings words)
+static size_t count_dashes(struct strings words)
 {
     size_t count = 0;
     EACH (word, words)
@@ -59,13 +60,13 @@ static size_t reports_on_output(const struct invocation *invocation)
 {
     size_t count = 0;
     EACH_IN_ARRAY (kind, formats)
-        count += dashes(option_values(invocation, kind->option));
+        count += count_dashes(option_values(invocation, kind->option));
     return count;
 }
 
 static enum status check_streams(const struct invocation *invocation)
 {
-    if (dashes(invocation->operands) + dashes(option_values(invocation, "host")) > 1)
+    if (count_dashes(invocation->operands) + count_dashes(option_values(invocation, "host")) > 1)
         return command_misused(invocation->command, "only one target or --host can come from standard input");
     if (reports_on_output(invocation) + (option_value(invocation, "json") != NULL) > 1)
         return command_misused(invocation->command,
@@ -106,7 +107,7 @@ static bool write_report(const struct report *report, const struct table *table,
     return output_overwrite(report->path, text.data, &report_kind, error);
 }
 
-/* An error comes first, since it leaves the gate's question open. */
+/* An unreadable target outranks a failure, because the check itself is then incomplete. */
 static enum status status_of(const struct table *table)
 {
     enum standing worst = STANDING_RUNS;
@@ -127,7 +128,7 @@ static void report_error(struct dry_runs runs, size_t first)
         }
 }
 
-/* As on a CI runner, where the hosts were forgotten. */
+/* Whether the check ran against this machine and found no GPU, as on a CI runner where --host was forgotten. */
 static bool lacks_hosts(struct dry_runs runs)
 {
     EACH (run, runs)
@@ -138,7 +139,7 @@ static bool lacks_hosts(struct dry_runs runs)
 }
 
 /* A waiver that is misspelt, or no longer needed, would otherwise go unnoticed. */
-static void tell_of_idle_waivers(struct strings patterns, struct dry_runs runs)
+static void warn_of_unused_waivers(struct strings patterns, struct dry_runs runs)
 {
     struct strings used = {0};
     for (size_t i = 0; patterns.count && i < runs.count; i++) {
@@ -182,7 +183,7 @@ static enum status run(const struct invocation *invocation)
         print_result(invocation, &table);
     status = status_of(&table);
     fflush(stdout);
-    tell_of_idle_waivers(options.waived, runs);
+    warn_of_unused_waivers(options.waived, runs);
     if (lacks_hosts(runs) && !option_value(invocation, "json"))
         fputs("gpu-hook: to judge against other hosts than this one, give --host, or --gpu and --driver\n", stderr);
     const struct reports reports = reports_asked(invocation);

@@ -92,7 +92,8 @@ static struct reasons reasons_in_row(const struct table *table, size_t row)
     return merged;
 }
 
-/* Every reason from `first` on that has its fix, and then that fix. It takes them out of the list. */
+/* Adds every reason from `first` on that has the same fix as `first`, and then that fix. Those reasons are taken out of
+ * the list. */
 static void add_paragraph(const struct table *table, size_t row, struct reasons reasons, size_t first,
                           struct strings *lines)
 {

@@ -115,8 +115,8 @@ void table_write_junit(const struct table *table, FILE *stream)
     fputs(JUNIT_END, stream);
 }
 
-/* A code span, because a forge makes links and mentions even of escaped text. Only a backtick could end it, and only a
- * bar its cell, so those are written as control characters are. */
+/* Writes a code span, because GitHub and GitLab make links and mentions even of escaped text. Only a backtick could end
+ * the span, and only a bar its cell, so those two are written as \xNN. */
 static void write_span(const char *text, const char *after_it, FILE *stream)
 {
     fputs(" `", stream);

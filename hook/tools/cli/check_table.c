@@ -11,8 +11,9 @@ enum {
     MOST_TARGET = 2048
 };
 
-/* Of a finding only the id counts, since its words may name a GPU's address. */
-static char *likeness(const struct table *table, size_t host, const char *title)
+/* Hosts with the same key share a column. Only a finding's id goes into the key, since its text may name a GPU's
+ * address. */
+static char *column_key(const struct table *table, size_t host, const char *title)
 {
     char *key = NULL;
     size_t size;
@@ -34,7 +35,7 @@ static void gather_columns(struct table *table)
     for (size_t i = 0; i < table->fleet->hosts.count; i++) {
         const struct fleet_host *host = &table->fleet->hosts.items[i];
         const char *title = printable(fleet_host_title(host), MOST_TITLE);
-        char *key = likeness(table, i, title);
+        char *key = column_key(table, i, title);
         const json_t *known = json_object_get(places, key);
         const size_t place = known ? (size_t)json_integer_value(known) : table->columns.count;
         if (place >= table->columns.count) {
@@ -51,7 +52,7 @@ static int by_title(const void *a, const void *b, void *table)
 {
     const struct column *one = a, *other = b;
     const int order = strverscmp(one->title, other->title);
-    return order ? order : strcmp(likeness(table, one->host, ""), likeness(table, other->host, ""));
+    return order ? order : strcmp(column_key(table, one->host, ""), column_key(table, other->host, ""));
 }
 
 static void sort_columns(struct table *table)

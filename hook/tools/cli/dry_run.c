@@ -122,7 +122,8 @@ static bool judge_once(struct reading *reading, const struct settings *given, co
     return judged;
 }
 
-/* A child that wanted more of a layer than the cache had kept has answered nothing that counts. */
+/* If the child needed a part of a layer that the cache lacked, its answers are void. That layer is then read again, and
+ * another child judges. */
 static bool read_and_judge(struct reading *reading, const struct settings *settings, const struct processor *processor,
                            struct error *error)
 {
@@ -141,15 +142,19 @@ static bool read_and_judge(struct reading *reading, const struct settings *setti
 static void refuse_processor(const struct target *target, struct dry_run *run)
 {
     const char *ours = target->processor->oci_name, *theirs = run->host->processor->oci_name;
-    if (target->platforms == PLATFORMS_PASSED)
+    if (target->platforms == PLATFORMS_PIPED)
         run->error = format("it was read for linux/%s, and a pipe cannot be read again for linux/%s; save it to a file",
                             ours, theirs);
     else
         findings_add(&run->assessment->judgement.findings,
-                     (struct finding){"wrong-processor", SEVERITY_REFUSAL,
-                                      format("the image is for linux/%s, but the host is linux/%s", ours, theirs),
-                                      format("linux/%s", ours), format("linux/%s", theirs),
-                                      format("build the image for linux/%s too, or keep it off this host", theirs)});
+                     (struct finding){
+                         .id = "wrong-processor",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("the image is for linux/%s, but the host is linux/%s", ours, theirs),
+                         .need = format("linux/%s", ours),
+                         .have = format("linux/%s", theirs),
+                         .fix = format("build the image for linux/%s too, or keep it off this host", theirs),
+                     });
 }
 
 static struct processor_choice processor_choice_of(struct run_list runs)
@@ -181,11 +186,11 @@ static struct run_list read_for(const struct target_options *options, const stru
     const bool opened = target_open(options, first->target, choice, reading.target, &error);
     EACH (run, waiting) {
         const struct processor *wanted = (*run)->host->processor;
-        const bool misfit = opened && target->processor && wanted && wanted != target->processor;
+        const bool wrong_processor = opened && target->processor && wanted && wanted != target->processor;
         const bool wants_another = (wanted ? wanted : image_processor) != preferred;
-        if (target->platforms == PLATFORMS_MORE && wants_another && (misfit || !opened || !wanted))
+        if (target->platforms == PLATFORMS_MORE && wants_another && (wrong_processor || !opened || !wanted))
             PUSH(rest, *run);
-        else if (misfit)
+        else if (wrong_processor)
             refuse_processor(target, *run);
         else if (!opened || !(*run)->host->unknown)
             PUSH(reading.runs, *run);
@@ -229,7 +234,9 @@ const char *dry_run_verdict(const struct dry_run *run)
         return "error";
     if (findings_refuse(run->assessment->judgement.findings))
         return "refused";
-    return run->host->unknown ? "unknown" : run->assessment->grant.selected ? "served" : "untouched";
+    if (run->host->unknown)
+        return "unknown";
+    return run->assessment->grant.selected ? "served" : "untouched";
 }
 
 enum standing dry_run_standing(const struct dry_run *run)

@@ -21,7 +21,8 @@ struct dry_runs {
 /* Adds a row. The target is read once; or, if it is for several platforms, once for each that the fleet has. */
 void dry_run_target(const struct target_options *options, const char *name, const struct settings *settings,
                     const struct fleet *fleet, struct dry_runs *runs);
-/* As that, for a target that is open. It also gives what confined/describe.h says of it, or NULL after a failure. */
+/* As dry_run_target, for a target that is already open. Returns the description of confined/describe.h, or NULL after a
+ * failure. */
 json_t *dry_run_described(struct target *target, const char *name, const struct settings *settings,
                           const struct fleet *fleet, struct dry_runs *runs, struct error *error);
 
@@ -30,11 +31,11 @@ enum standing {
     STANDING_RUNS,       /* natively or through PTX */
     STANDING_UNDECIDED,  /* unknown, running in part, or asking for no GPU: only --strict fails it */
     STANDING_FAILS,      /* refused, or cannot run */
-    STANDING_UNREADABLE, /* the target is */
+    STANDING_UNREADABLE, /* the target could not be read */
 };
 
 enum standing dry_run_standing(const struct dry_run *run);
-/* "refused", "served", "untouched", "error", or "unknown" for a host that is. */
+/* "refused", "served", "untouched", "error", or "unknown" for a host whose GPUs are unknown. */
 const char *dry_run_verdict(const struct dry_run *run);
 /* A word or three for a table. */
 const char *dry_run_cell(const struct dry_run *run);

@@ -53,12 +53,17 @@ static void print_libraries(const struct host *host)
     row("Libraries", join(counts, ", "));
 }
 
+static const char *api_name(enum manifest_kind kind)
+{
+    if (kind == MANIFEST_VULKAN_ICD || kind == MANIFEST_VULKAN_LAYER)
+        return "Vulkan";
+    return kind == MANIFEST_OPENCL ? "OpenCL" : "EGL";
+}
+
 static void print_manifests(const struct host *host)
 {
     EACH (manifest, host->driver.manifests)
-        row(manifest->kind <= MANIFEST_VULKAN_LAYER ? "Vulkan"
-            : manifest->kind == MANIFEST_OPENCL     ? "OpenCL"
-                                                    : "EGL",
+        row(api_name(manifest->kind),
             format("%s%s%s (%s)", path_name(manifest->library), manifest->api_version ? ", API " : "",
                    or_else(manifest->api_version, ""), manifest->path));
     if (!driver_manifest(&host->driver, MANIFEST_VULKAN_ICD) && host_vulkan_version(host))

@@ -1,4 +1,4 @@
-/* `keep`, for `setup`. */
+/* Lets `setup` keep the driver, as the `keep` command does. */
 #pragma once
 
 #include "model/settings.h"

@@ -19,8 +19,9 @@ enum {
     MOST_FIELD = 256
 };
 
-/* Anyone can write a guest's log, so its entries never count against root's. The users share `count` among them, and
- * each has one entry at least. When root's alone fill the count, what is older than those is not among the last. */
+/* Merges in the logs of hooks that ran in user namespaces (running/guest_logs.h). Any user can write such a log, so its
+ * entries never displace root's. The users share `count` among them, and each gets at least one entry. If root's
+ * entries alone fill the count, users' entries that are older than all of those are left out. */
 static const json_t *with_guests(const json_t *records, struct users_items guests, size_t count)
 {
     const char *oldest = json_array_size(records) == count ? log_time(records, 0) : "";
@@ -84,7 +85,7 @@ static void print_other_logs(struct omissions *omissions)
                join(users, " or "));
 }
 
-/* Entries from before names were logged, and those of engines that tell none, answer only to their ids. */
+/* Entries from before names were logged, and those of engines that tell none, can be found only by container id. */
 static void print_none(const json_t *all, const char *container, const char *paths, struct omissions *omissions)
 {
     size_t nameless = 0;

@@ -126,7 +126,9 @@ static enum file_kind listed_kind(const struct driver_file *file)
 {
     if (file->kind != FILE_FIXED || file->folder)
         return file->kind;
-    return file->soname ? FILE_LIBRARY : ends_with(path_parent(file->name), "bin") ? FILE_PROGRAM : FILE_FIXED;
+    if (file->soname)
+        return FILE_LIBRARY;
+    return ends_with(path_parent(file->name), "bin") ? FILE_PROGRAM : FILE_FIXED;
 }
 
 static void print_nodes(const struct grant *grant)

@@ -39,8 +39,8 @@ static enum pod_strategy expected_strategy(void)
     return in_force == STRATEGY_UNSET ? STRATEGY_UUID : in_force;
 }
 
-/* The owner of a home can make any file in it a link to anything, so root gives that user the whole command. Returns
- * true, and does nothing, if the file is not in the home of another. */
+/* The owner of a home can make any file in it a link to anything, so root runs the whole command again as that user.
+ * Returns true, and does nothing, if the file is not in the home of another. */
 static bool hand_to_owner(const char *file, const struct invocation *invocation, struct error *error)
 {
     const uid_t owner = geteuid() == 0 ? rootless_docker_owner(file) : 0;
@@ -89,7 +89,8 @@ static enum status run(const struct invocation *invocation)
     const char *file = option_value(invocation, "config");
     file = equal(file, "") ? NULL : path_absolute(file);
     const struct engine *engine = engine_meant(named, &file, false, &error);
-    /* Our drop-ins have names of their own, whichever the caller would give a new one of NVIDIA's. */
+    /* The caller may name a drop-in that does not exist yet, for NVIDIA's settings. That name is ignored, since setup
+     * names its drop-ins itself. */
     if (engine && file && (!engine->settings_path || (ends_with(path_parent(file), ".d") && !is_regular_file(file)))) {
         file = NULL;
         engine = engine_meant(engine, &file, false, &error);

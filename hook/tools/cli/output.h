@@ -20,9 +20,10 @@ bool lines_all_begin(const char *text, struct strings prefixes);
 bool output_is_stream(const char *path);
 /* Whether writing there would destroy nothing. */
 bool output_allowed(const char *path, const struct output_kind *kind, struct error *error);
-/* Whether the second would replace the first. */
+/* Whether writing to one path would overwrite what was written to the other. */
 bool outputs_collide(const char *one, const char *other);
-/* Each makes that check. This one replaces a file in one step, for a program that may read it at any moment. */
+/* Both writers call output_allowed first. output_replace replaces the file in one step, for a program that may read it
+ * at any moment. */
 bool output_replace(const char *path, const char *text, const struct output_kind *kind, struct error *error);
-/* This one writes into the file, which so keeps its owner, mode and links, and may be a mount. */
+/* Writes into the existing file, which therefore keeps its owner, mode and links, and may be a mount. */
 bool output_overwrite(const char *path, const char *text, const struct output_kind *kind, struct error *error);

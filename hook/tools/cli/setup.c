@@ -34,16 +34,20 @@ static bool find_dependents(struct wiring *wiring, enum severity severity)
         findings_add(
             &wiring->findings,
             (struct finding){
-                "runtime-in-use", severity,
-                format("%zu of %s's %s gpu-hook's runtime, and cannot be started, entered or stopped once the undo has "
-                       "removed it",
-                       count, engine->name, count == 1 ? "containers uses" : "containers use"),
-                "no container that uses that runtime",
-                format("%s%s", join(names, ", "), count > MOST_NAMED ? " and others" : ""),
-                severity == SEVERITY_REFUSAL
-                    ? "remove those containers first; or, to go ahead all the same, run `gpu-hook setup --undo all`"
-                    : "remove those containers and create them again, before you restart the engine or remove "
-                      "gpu-hook; running setup again brings the runtime back"});
+                .id = "runtime-in-use",
+                .severity = severity,
+                .summary = format(
+                    "%zu of %s's %s gpu-hook's runtime, and cannot be started, entered or stopped once the undo has "
+                    "removed it",
+                    count, engine->name, count == 1 ? "containers uses" : "containers use"),
+                .need = "no container that uses that runtime",
+                .have = format("%s%s", join(names, ", "), count > MOST_NAMED ? " and others" : ""),
+                .fix =
+                    severity == SEVERITY_REFUSAL
+                        ? "remove those containers first; or, to go ahead all the same, run `gpu-hook setup --undo all`"
+                        : "remove those containers and create them again, before you restart the engine or remove "
+                          "gpu-hook; running setup again brings the runtime back",
+            });
     return count;
 }
 
@@ -117,7 +121,8 @@ static enum status undo_all(struct mode mode)
         if (set_up(*engine, (struct wiring_options){0}, mode) != STATUS_OK)
             worst = STATUS_FAILED;
     }
-    /* A killed run can leave shared files and no engine. Any engine's undo then finds itself the last. */
+    /* A killed run can leave shared files and no engine. The undo of any engine removes them, since it then finds no
+     * other engine set up. */
     errno = 0;
     const bool leftovers = !any && (directory_names(RECORD_DIR).count || errno == EACCES);
     return leftovers ? set_up(engines[0], (struct wiring_options){0}, mode) : worst;

@@ -1,4 +1,4 @@
-/* `doctor` on the host's forward-compatibility packages. */
+/* The checks that `doctor` makes of the host's forward-compatibility packages. */
 #pragma once
 
 #include "model/finding.h"

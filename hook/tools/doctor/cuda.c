@@ -78,12 +78,14 @@ struct cuda_answer cuda_ask(const char *library, unsigned timeout_ms)
 
 static struct finding failed(const char *where, const char *cause, const char *have, const char *fix)
 {
-    return (struct finding){"cuda-failed",
-                            SEVERITY_REFUSAL,
-                            format("CUDA does not start %s: %s", where, cause),
-                            "cuInit to succeed",
-                            have,
-                            fix};
+    return (struct finding){
+        .id = "cuda-failed",
+        .severity = SEVERITY_REFUSAL,
+        .summary = format("CUDA does not start %s: %s", where, cause),
+        .need = "cuInit to succeed",
+        .have = have,
+        .fix = fix,
+    };
 }
 
 /* With a GPU in MIG mode, what CUDA counts depends on the driver's version. */
@@ -117,8 +119,12 @@ void cuda_explain(const struct host *host, struct cuda_answer answer, const char
     if (answer.failure || answer.code)
         findings_add(findings, finding);
     else if (answer.gpus < gpus_expected(host))
-        findings_add(findings, (struct finding){"cuda-failed", SEVERITY_REFUSAL,
-                                                format("CUDA finds fewer GPUs %s than NVML does", where),
-                                                format("%u GPUs", gpus_expected(host)), format("%u", answer.gpus),
-                                                "look for NVRM and Xid lines in dmesg"});
+        findings_add(findings, (struct finding){
+                                   .id = "cuda-failed",
+                                   .severity = SEVERITY_REFUSAL,
+                                   .summary = format("CUDA finds fewer GPUs %s than NVML does", where),
+                                   .need = format("%u GPUs", gpus_expected(host)),
+                                   .have = format("%u", answer.gpus),
+                                   .fix = "look for NVRM and Xid lines in dmesg",
+                               });
 }

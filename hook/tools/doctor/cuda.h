@@ -1,4 +1,4 @@
-/* NVML answering does not mean that CUDA works, so `doctor` initialises it too. */
+/* Initialises CUDA for `doctor`, and explains a failure. An answer from NVML does not mean that CUDA works. */
 #pragma once
 
 #include "model/finding.h"

@@ -25,13 +25,15 @@ json_t *inside_look(void)
 
 struct finding run_failed(const char *route, const char *cause)
 {
-    return (struct finding){"run-failed",
-                            SEVERITY_REFUSAL,
-                            format("a test container got no working GPU %s", route),
-                            "a container that gets its GPU from gpu-hook",
-                            cause,
-                            "correct that cause, and any other problem that `gpu-hook doctor` lists; `gpu-hook log` "
-                            "has any refusal in full"};
+    return (struct finding){
+        .id = "run-failed",
+        .severity = SEVERITY_REFUSAL,
+        .summary = format("a test container got no working GPU %s", route),
+        .need = "a container that gets its GPU from gpu-hook",
+        .have = cause,
+        .fix = "correct that cause, and any other problem that `gpu-hook doctor` lists; `gpu-hook log` "
+               "has any refusal in full",
+    };
 }
 
 void inside_judge(const struct host *host, bool with_cuda, const char *printed, const char *route,

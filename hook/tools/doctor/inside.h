@@ -6,7 +6,7 @@
 
 /* In the container. The result is printed on one line. */
 json_t *inside_look(void);
-/* On the host, of all that the container printed. `route` names how it was started, as the end of a sentence.
+/* On the host: judges what the container printed. `route` says how it was started, as the end of a sentence.
  * `with_cuda` says whether CUDA must have started in it. */
 void inside_judge(const struct host *host, bool with_cuda, const char *printed, const char *route,
                   struct findings *findings);

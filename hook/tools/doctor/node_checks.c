@@ -13,7 +13,8 @@ enum {
     MOST_NAMED = 8
 };
 
-/* Only containers with NVIDIA's driver hold its modules, and one whose entry is empty may. */
+/* The containers to stop before NVIDIA's modules are reloaded: those that have NVIDIA's driver, and those whose record
+ * is empty, since they may have it. */
 static const char *containers_to_stop(void)
 {
     const struct holders holders = holders_list(NULL);
@@ -40,11 +41,14 @@ static void check_copy(const struct host *host, const struct settings *settings,
     if (state == COPY_UNUSABLE)
         findings_add(
             findings,
-            (struct finding){"kept-unusable", SEVERITY_WARNING,
-                             format("containers cannot use gpu-hook's copy of the driver in " KEPT_DIR "/%s", version),
-                             "a complete copy that only root can write, on a mount without noexec",
-                             "a copy that is damaged, writable by other users, or on a noexec mount",
-                             "run `gpu-hook keep` as root, which replaces it or says why it cannot"});
+            (struct finding){
+                .id = "kept-unusable",
+                .severity = SEVERITY_WARNING,
+                .summary = format("containers cannot use gpu-hook's copy of the driver in " KEPT_DIR "/%s", version),
+                .need = "a complete copy that only root can write, on a mount without noexec",
+                .have = "a copy that is damaged, writable by other users, or on a noexec mount",
+                .fix = "run `gpu-hook keep` as root, which replaces it or says why it cannot",
+            });
     else if (state == COPY_DAMAGED)
         findings_add(
             findings,
@@ -69,10 +73,13 @@ void check_host(const struct host *host, const struct settings *settings, bool n
         if (name_containers && (equal(finding->id, "reboot-pending") || equal(finding->id, "driver-mismatch")))
             finding->fix = format("%s. Running now: %s", finding->fix, containers_to_stop());
     if (host->driver.state == DRIVER_READY && host->driver.barred)
-        findings_add(findings, (struct finding){"not-checked", SEVERITY_WARNING,
-                                                format("part of the check was left out: this process may not open %s",
-                                                       host->driver.barred),
-                                                .fix = "run `gpu-hook doctor` as root, outside any job or container"});
+        findings_add(findings, (struct finding){
+                                   .id = "not-checked",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = format("part of the check was left out: this process may not open %s",
+                                                     host->driver.barred),
+                                   .fix = "run `gpu-hook doctor` as root, outside any job or container",
+                               });
     if (host->platform == PLATFORM_LINUX && host->driver.version && settings->keep_driver)
         check_copy(host, settings, findings, notes);
     if (host->platform == PLATFORM_TEGRA)
@@ -97,16 +104,19 @@ void check_cuda(const struct host *host, const struct settings *settings, struct
 {
     const struct cuda_answer answer =
         cuda_ask(driver_library(&host->driver, "libcuda.so.1")->path, settings->probe_timeout_ms);
-    /* A start loads that module and makes its node, and `doctor` changes nothing. */
+    /* A start loads nvidia-uvm and makes its node. `doctor` changes nothing, so without that node it cannot test
+     * CUDA. */
     const bool no_uvm =
         host->platform == PLATFORM_LINUX && (!node_at(NODE_UVM).device || access(NODE_UVM, R_OK | W_OK) < 0);
     if (answer.code && no_uvm)
-        findings_add(findings,
-                     (struct finding){"not-checked", SEVERITY_WARNING,
-                                      "part of the check was left out: CUDA needs " NODE_UVM
-                                      ", which is absent or closed to this user",
-                                      .fix = "run `nvidia-modprobe -u -c 0` or start a GPU container, and then "
-                                             "run `gpu-hook doctor` as root"});
+        findings_add(findings, (struct finding){
+                                   .id = "not-checked",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = "part of the check was left out: CUDA needs " NODE_UVM
+                                              ", which is absent or closed to this user",
+                                   .fix = "run `nvidia-modprobe -u -c 0` or start a GPU container, and then "
+                                          "run `gpu-hook doctor` as root",
+                               });
     else
         cuda_explain(host, answer, "on the host", findings);
     if (!findings->count)

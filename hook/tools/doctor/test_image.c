@@ -25,7 +25,8 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *paths)
     return 0;
 }
 
-/* The loader knows where they are, and lists itself among them. */
+/* The paths of the libraries that this program and libcuda need, and of the loader. They are loaded here, so that the
+ * loader finds and lists them. */
 static struct strings libraries_needed(void)
 {
     static const char *const of_libcuda[] = {"libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"};

@@ -70,10 +70,13 @@ static void conclude(const struct run *run, const char *route, const char *print
 
 static void note_leftover(const struct run *run, const char *what, const struct error *error)
 {
-    findings_add(run->findings, (struct finding){"run-leftover", SEVERITY_WARNING,
-                                                 format("%s, which was made for the test, could not be removed: %s",
-                                                        what, error->message),
-                                                 .fix = format("remove %s yourself", what)});
+    findings_add(run->findings, (struct finding){
+                                    .id = "run-leftover",
+                                    .severity = SEVERITY_WARNING,
+                                    .summary = format("%s, which was made for the test, could not be removed: %s", what,
+                                                      error->message),
+                                    .fix = format("remove %s yourself", what),
+                                });
 }
 
 /* Docker before 25 has no CDI, and a later one may have it switched off. */
@@ -109,11 +112,14 @@ static void note_remote_engine(const struct run *run)
         findings_add(
             run->findings,
             (struct finding){
-                "not-checked", SEVERITY_WARNING,
-                format("part of the check was left out: %s reaches its engine over the network, so the test containers "
-                       "may have run on another machine",
-                       run->engine->name),
-                .fix = "unset DOCKER_HOST or CONTAINER_HOST, or use Docker's default context, and run this again"});
+                .id = "not-checked",
+                .severity = SEVERITY_WARNING,
+                .summary = format(
+                    "part of the check was left out: %s reaches its engine over the network, so the test containers "
+                    "may have run on another machine",
+                    run->engine->name),
+                .fix = "unset DOCKER_HOST or CONTAINER_HOST, or use Docker's default context, and run this again",
+            });
 }
 
 static void run_by_command(const struct run *run)
@@ -138,8 +144,8 @@ static void run_by_command(const struct run *run)
         note_leftover(run, format("the image %s", run->image), &error);
 }
 
-/* It asks as the device plugin would have it ask or, where that is through the plugin's own CDI spec, as the plugin
- * itself does. */
+/* The container asks for GPUs in the way that the device plugin's strategy makes a pod ask. Under the CDI strategy,
+ * which needs the plugin's own spec, it asks as the plugin's own pod does. */
 static json_t *container_config(const struct run *run)
 {
     json_t *config = json_pack("{s:{s:s}, s:{s:s}, s:s}", "metadata", "name", "doctor", "image", "image", run->image,

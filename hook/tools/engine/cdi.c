@@ -10,8 +10,8 @@
 /* The first version that allows a name to start with a digit. Podman 4.3 and containerd 1.7 read it. */
 #define CDI_VERSION "0.5.0"
 
-/* By path alone, so that the engine reads the numbers at each start. DRM nodes change their names, and are left to the
- * hook. */
+/* Nodes are listed by path alone, so that the engine reads their device numbers at each start. DRM nodes change their
+ * names, and are left to the hook. */
 static json_t *device_nodes(const struct host *host, const struct settings *settings, const char *id)
 {
     const struct request request = {.container = &(struct container){0},
@@ -135,28 +135,38 @@ void cdi_diagnose_amd(const struct host *host, struct findings *findings)
     const struct strings foreign = installed ? cdi_foreign_amd_specs() : (struct strings){0};
     if (foreign.count)
         findings_add(findings,
-                     (struct finding){"cdi-conflict", SEVERITY_REFUSAL,
-                                      "two CDI specs define " CDI_AMD_KIND ", so engines may not use gpu-hook's",
-                                      "one spec for " CDI_AMD_KIND, join(foreign, ", "),
-                                      "remove that spec, or run `gpu-hook setup ENGINE` again to remove gpu-hook's"});
+                     (struct finding){
+                         .id = "cdi-conflict",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = "two CDI specs define " CDI_AMD_KIND ", so engines may not use gpu-hook's",
+                         .need = "one spec for " CDI_AMD_KIND,
+                         .have = join(foreign, ", "),
+                         .fix = "remove that spec, or run `gpu-hook setup ENGINE` again to remove gpu-hook's",
+                     });
     else if (installed && wanted && !equal(installed, wanted))
         findings_add(findings,
-                     (struct finding){"cdi-stale", SEVERITY_REFUSAL,
-                                      CDI_AMD_SPEC_PATH " is out of date: the GPUs or gpu-hook's own path have changed",
-                                      "the spec that `gpu-hook cdi --amd` prints", "another spec",
-                                      "run `gpu-hook cdi --refresh` as root"});
+                     (struct finding){
+                         .id = "cdi-stale",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = CDI_AMD_SPEC_PATH " is out of date: the GPUs or gpu-hook's own path have changed",
+                         .need = "the spec that `gpu-hook cdi --amd` prints",
+                         .have = "another spec",
+                         .fix = "run `gpu-hook cdi --refresh` as root",
+                     });
 }
 
 struct finding cdi_conflict(struct strings foreign, enum severity severity)
 {
     return (struct finding){
-        "cdi-conflict",
-        severity,
-        severity == SEVERITY_REFUSAL ? "two CDI specs define " CDI_KIND ", so engines may not use gpu-hook's"
-                                     : "another CDI spec serves " CDI_KIND
-                                       ", so gpu-hook only checks those containers' requirements",
-        "one spec for " CDI_KIND,
-        join(foreign, ", "),
-        "to have gpu-hook serve them, remove that spec and disable nvidia-cdi-refresh.service; with the spec kept or "
-        "removed, run `gpu-hook setup ENGINE` again"};
+        .id = "cdi-conflict",
+        .severity = severity,
+        .summary = severity == SEVERITY_REFUSAL ? "two CDI specs define " CDI_KIND ", so engines may not use gpu-hook's"
+                                                : "another CDI spec serves " CDI_KIND
+                                                  ", so gpu-hook only checks those containers' requirements",
+        .need = "one spec for " CDI_KIND,
+        .have = join(foreign, ", "),
+        .fix = "to have gpu-hook serve them, remove that spec and disable nvidia-cdi-refresh.service; with the spec "
+               "kept or "
+               "removed, run `gpu-hook setup ENGINE` again",
+    };
 }

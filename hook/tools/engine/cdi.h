@@ -25,5 +25,5 @@ const char *cdi_amd_spec(const struct host *host);
 struct strings cdi_foreign_amd_specs(void);
 /* Adds a finding if the installed spec for AMD is stale, or has a rival. */
 void cdi_diagnose_amd(const struct host *host, struct findings *findings);
-/* A refusal stands for a host that has our spec as well. */
+/* The finding for other specs of our kind. It is a refusal when our spec is installed as well. */
 struct finding cdi_conflict(struct strings foreign, enum severity severity);

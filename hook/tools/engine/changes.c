@@ -33,7 +33,7 @@ bool change_read(const struct change *change, const char **content, struct error
     *content = NULL;
     if (change->kind == CHANGE_LINK) {
         char *target = allocate(PATH_MAX, 1);
-        /* What is no link reads as a link to nowhere, which is never ours. */
+        /* A file that is not a link reads as an empty target, which never equals one of our links. */
         if (readlink(change->path, target, PATH_MAX - 1) >= 0 || errno == EINVAL)
             *content = target;
         return *content || errno == ENOENT || fail_errno(error, "cannot read %s", change->path);
@@ -58,6 +58,13 @@ static const char *without_appended(const char *text)
     return last ? format("%.*s%s", (int)(first - text), text, or_else(after(strchr(last, '\n'), "\n"), "")) : text;
 }
 
+static const char *without_marked_lines(enum change_kind kind, const char *text)
+{
+    if (kind == CHANGE_TOML)
+        return toml_revert(text);
+    return kind == CHANGE_LINES ? without_appended(text) : text;
+}
+
 struct change *changes_find(const struct changes *changes, const char *path)
 {
     EACH (known, changes->files)
@@ -76,9 +83,7 @@ struct change *changes_file(struct changes *changes, const char *path, enum chan
     if (!change_read(change, &change->current, error))
         return NULL;
     if (change->current && kind != CHANGE_OWN)
-        change->base = change->wanted = kind == CHANGE_TOML    ? toml_revert(change->current)
-                                        : kind == CHANGE_LINES ? without_appended(change->current)
-                                                               : change->current;
+        change->base = change->wanted = without_marked_lines(kind, change->current);
     PUSH(changes->files, change);
     return change;
 }
@@ -153,7 +158,8 @@ static bool revert_json(struct change *change, const char *before, struct string
     return true;
 }
 
-/* An entry has the content "before" and "after" us and, while a run is under way, the "previous" one that it found. */
+/* A record's entry has the file's content "before" and "after" the set-up. While a run is under way it also has
+ * "previous", the content that this run found. */
 static bool revert(struct change *change, json_t *entry, struct error *error)
 {
     const char *before = json_string_at(entry, "before");
@@ -239,7 +245,7 @@ static const char *toml_meaning(const char *text)
     return join(values, "\n");
 }
 
-/* An admin's later edits move our entries about, which changes nothing. */
+/* TOML and JSON files are compared by their values, because an admin's later edits may move our entries about. */
 bool change_pending(const struct change *change)
 {
     struct document wanted;

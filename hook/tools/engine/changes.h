@@ -1,7 +1,8 @@
 /* A set of files that `setup` changes, and the record through which the change is reversed.
  *
- * A set-up starts from the files as they would be had it never run, so running it again changes nothing, and writing
- * that start is the undo. What an admin has edited in the meantime is kept. Nothing here writes: see commit.h. */
+ * A set-up starts from the base: the files as they would be had it never run. So running it again changes nothing, and
+ * an undo only has to write the base. What an admin has edited in the meantime is kept. Nothing here writes: see
+ * commit.h. */
 #pragma once
 
 #include "root/route/document.h"

@@ -17,8 +17,9 @@ static const char *destination(const struct change *change)
     return change->kind == CHANGE_LINK ? change->path : or_else(path_reached(change->path), change->path);
 }
 
-/* One name for every run, so that the next can find it. Runs take turns. */
-static const char *draft_of(const char *path)
+/* The temporary file for `path`. Its name is fixed, so that the next run can remove one that a killed run left. Runs
+ * hold a lock, so they never share it. */
+static const char *temporary_path(const char *path)
 {
     return format("%s/.%s.gpu-hook-new", path_parent(path), path_name(path));
 }
@@ -35,9 +36,9 @@ static void copy_attributes(const char *path, int fd)
     }
 }
 
-static bool write_draft(const char *path, const char *content, const struct stat *status, struct error *error)
+static bool write_temporary(const char *path, const char *content, const struct stat *status, struct error *error)
 {
-    scoped_fd const int fd = open(draft_of(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    scoped_fd const int fd = open(temporary_path(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || !file_write_fd(fd, content, strlen(content)))
         return fail_errno(error, "cannot write %s", path);
     if (fchown(fd, status->st_uid, status->st_gid) < 0)
@@ -50,15 +51,16 @@ static bool write_draft(const char *path, const char *content, const struct stat
 
 static bool write_file(const char *path, const char *content, const struct stat *status, struct error *error)
 {
-    unlink(draft_of(path));
-    if (write_draft(path, content, status, error) &&
-        (rename(draft_of(path), path) == 0 || fail_errno(error, "cannot replace %s", path)))
+    unlink(temporary_path(path));
+    if (write_temporary(path, content, status, error) &&
+        (rename(temporary_path(path), path) == 0 || fail_errno(error, "cannot replace %s", path)))
         return true;
-    unlink(draft_of(path));
+    unlink(temporary_path(path));
     return false;
 }
 
-/* With no draft: NRI does not start while its plugin folder holds a program whose name has no index. */
+/* A link is replaced without a temporary name, because NRI does not start while its plugin folder holds a program whose
+ * name has no index. */
 static bool write_link(const char *path, const char *target, struct error *error)
 {
     if (unlink(path) < 0 && errno != ENOENT)
@@ -104,7 +106,7 @@ bool commit_change(struct commit *commit, const struct change *change, struct er
     return !change_pending(change) || take_step(commit, change, 0644, error);
 }
 
-/* For root alone, since an engine's settings can hold passwords. */
+/* Only its owner may read a record, since it holds copies of an engine's settings, which can hold passwords. */
 bool commit_record(struct commit *commit, struct changes *changes, const char *text, struct error *error)
 {
     const struct change record = {changes->record_path, CHANGE_OWN, changes->record_text, .wanted = text};
@@ -136,7 +138,7 @@ bool commit_roll_back(const struct commit *commit, struct error *error)
 void commit_sweep(const struct changes *changes)
 {
     EACH (change, changes->files)
-        unlink(draft_of(destination(*change)));
+        unlink(temporary_path(destination(*change)));
     const struct strings drafts = paths_matching(RECORD_DIR "/.*.json.*");
     EACH (draft, drafts)
         unlink(*draft);

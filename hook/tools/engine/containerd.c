@@ -73,7 +73,8 @@ const char *containerd_drop_in(const struct containerd_place *place, const struc
     return found;
 }
 
-/* The default one, unless that is another kind of shim, such as Kata's. A $ is one of MicroK8s's variables. */
+/* The default handler, unless that uses another kind of shim, such as Kata's. A type with a $ is one of MicroK8s's
+ * variables, and counts as runc's shim. */
 const char *containerd_model(const struct wiring *wiring, const struct toml *cri)
 {
     const char *name = or_else(toml_word(cri, CRI_DEFAULT), "runc");
@@ -91,7 +92,8 @@ static bool set(const struct target *target, const char *table, const char *key,
                     *table ? format("%s.%s", target->table, table) : target->table, key, value, error);
 }
 
-/* Like the model in all but its program: a cgroup driver other than the kubelet's would fail every pod. */
+/* Adds a handler that copies every key of the model but its program, because a cgroup driver other than the kubelet's
+ * would fail every pod. */
 static bool add_handler(const struct target *target, const char *name, const struct toml *model, const char *wrapper,
                         struct error *error)
 {
@@ -133,11 +135,8 @@ static bool add_handlers(const struct target *target, struct error *error)
     const struct toml model = toml_beneath(&target->cri, model_table);
     const char *in_use = toml_word(&model, "options.BinaryName");
     /* A distribution puts its own runc first on containerd's PATH. */
-    const char *wrapper = wiring_wrapper(wiring,
-                                         in_use && *in_use        ? in_use
-                                         : wiring->engine->locate ? "runc"
-                                                                  : NULL,
-                                         error);
+    const char *fallback = wiring->engine->locate ? "runc" : NULL;
+    const char *wrapper = wiring_wrapper(wiring, in_use && *in_use ? in_use : fallback, error);
     if (!wrapper)
         return false;
     const bool nvidia_is_default = toml_lists(&target->cri, CRI_DEFAULT, NVIDIA_RUNTIME_NAME);
@@ -154,7 +153,8 @@ static bool add_handlers(const struct target *target, struct error *error)
            (!both || add_handler(target, NVIDIA_RUNTIME_NAME, &model, wrapper, error));
 }
 
-/* Of that one file, and as a pattern, so that no other file comes into force and its absence is no error. */
+/* Adds an import of our drop-in to the main file, and returns the drop-in's path. The import matches only our file, so
+ * that no other file comes into force. It is a pattern, so that the file's absence is no error. */
 static const char *import_drop_in(struct change *root, const struct toml *settings, struct error *error)
 {
     const char *folder = path_join(path_parent(root->path), "conf.d");

@@ -19,7 +19,8 @@ struct engine_opinion containerd_ask(const struct wiring *wiring)
             stale = stale || change_pending(*file) || written_later((*file)->path, place.generated);
     if (stale)
         return (struct engine_opinion){ENGINE_NOT_ASKED, "it makes containerd's settings only when it starts"};
-    /* It takes a file that is absent for an error only when that is named, so an empty input stands for one. */
+    /* containerd fails on an absent file when --config names it, so empty standard input stands in for an absent
+     * file. */
     const char *path = is_regular_file(place.settings) ? place.settings : "/proc/self/fd/0";
     return engine_consult(arguments_of(place.program, "--config", path, "config", "dump", NULL), NULL);
 }
@@ -40,21 +41,29 @@ static void overridden(const struct judged *judged, const char *path, const char
     struct wiring_options there = wiring->options;
     there.file = later;
     if (!judged->place.deep && later && !wiring->engine->locate && !(changed && changed->purpose.count))
-        findings_add(&wiring->findings,
-                     (struct finding){
-                         "engine-overridden", SEVERITY_REFUSAL,
-                         format("before containerd 2.0, %s replaces the section that has gpu-hook's runtime", later),
-                         "one file with the CRI plugin's table", format("%s and %s", judged->place.settings, later),
-                         format("run %s", wiring_command(wiring, there))});
+        findings_add(
+            &wiring->findings,
+            (struct finding){
+                .id = "engine-overridden",
+                .severity = SEVERITY_REFUSAL,
+                .summary = format("before containerd 2.0, %s replaces the section that has gpu-hook's runtime", later),
+                .need = "one file with the CRI plugin's table",
+                .have = format("%s and %s", judged->place.settings, later),
+                .fix = format("run %s", wiring_command(wiring, there)),
+            });
     else
         findings_add(&wiring->findings,
                      (struct finding){
-                         "engine-overridden", SEVERITY_REFUSAL,
-                         format("%s's merged settings do not have gpu-hook's value for %s", wiring->engine->name, path),
-                         need, found ? found->value : "no value",
-                         source && found && equal(source->value, found->value)
-                             ? format("take that key out of %s, then run setup again", source->origin)
-                             : "give all of containerd's files the same version, then run setup again"});
+                         .id = "engine-overridden",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("%s's merged settings do not have gpu-hook's value for %s",
+                                           wiring->engine->name, path),
+                         .need = need,
+                         .have = found ? found->value : "no value",
+                         .fix = source && found && equal(source->value, found->value)
+                                    ? format("take that key out of %s, then run setup again", source->origin)
+                                    : "give all of containerd's files the same version, then run setup again",
+                     });
 }
 
 static const char *cgroup_driver(const struct toml *cri, const char *handler)
@@ -97,7 +106,8 @@ static void judge_nri(const struct judged *judged, const struct toml *all, bool 
         nri_barred(wiring, "a validator that rejects hooks", "reject_oci_hook_adjustment = false");
 }
 
-/* Neither --nri nor a k3s template lets us set it. Before containerd 2.0 it is off unless it is stated. */
+/* Checks enable_cdi, which we cannot set under --nri or through a k3s template. Before containerd 2.0 it is off by
+ * default. */
 static void judge_cdi(const struct judged *judged)
 {
     const char *stated = toml_word(&judged->cri, "enable_cdi");
@@ -105,10 +115,14 @@ static void judge_cdi(const struct judged *judged)
         findings_add(
             &judged->wiring->findings,
             (struct finding){
-                "cdi-disabled", SEVERITY_REFUSAL,
-                format("%s has CDI switched off, so pods do not get their CDI devices", judged->wiring->engine->name),
-                "enable_cdi = true in the CRI plugin's table", "enable_cdi off",
-                "set enable_cdi = true in containerd's settings or their template, or move to containerd 2"});
+                .id = "cdi-disabled",
+                .severity = SEVERITY_REFUSAL,
+                .summary = format("%s has CDI switched off, so pods do not get their CDI devices",
+                                  judged->wiring->engine->name),
+                .need = "enable_cdi = true in the CRI plugin's table",
+                .have = "enable_cdi off",
+                .fix = "set enable_cdi = true in containerd's settings or their template, or move to containerd 2",
+            });
 }
 
 static void judge_cri(struct wiring *wiring, const struct toml *all)
@@ -119,10 +133,14 @@ static void judge_cri(struct wiring *wiring, const struct toml *all)
         if (disabled && strings_contain(disabled->words, *name))
             findings_add(
                 &wiring->findings,
-                (struct finding){"cri-disabled", SEVERITY_REFUSAL,
-                                 "containerd's CRI plugin is disabled, so it runs no pods", "the cri plugin",
-                                 format("disabled_plugins = %s in %s", disabled->value, disabled->origin),
-                                 "take the CRI plugin off that list; for Docker, run `gpu-hook setup docker` instead"});
+                (struct finding){
+                    .id = "cri-disabled",
+                    .severity = SEVERITY_REFUSAL,
+                    .summary = "containerd's CRI plugin is disabled, so it runs no pods",
+                    .need = "the cri plugin",
+                    .have = format("disabled_plugins = %s in %s", disabled->value, disabled->origin),
+                    .fix = "take the CRI plugin off that list; for Docker, run `gpu-hook setup docker` instead",
+                });
 }
 
 static bool uses_template(const struct wiring *wiring)

@@ -8,9 +8,9 @@
 
 const char *containerd_cri_table(unsigned version)
 {
-    return toml_join("plugins", version >= 3   ? "io.containerd.cri.v1.runtime"
-                                : version == 2 ? "io.containerd.grpc.v1.cri"
-                                               : "cri");
+    if (version >= 3)
+        return toml_join("plugins", "io.containerd.cri.v1.runtime");
+    return toml_join("plugins", version == 2 ? "io.containerd.grpc.v1.cri" : "cri");
 }
 
 unsigned containerd_file_version(const struct toml *file)

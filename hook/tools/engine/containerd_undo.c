@@ -63,7 +63,8 @@ static const char *without_our_default(const char *text, const struct toml *file
     return original && toml_lists(file, path, RUNTIME_NAME) ? toml_replace(text, path, toml_quote(original)) : text;
 }
 
-/* We write the same values in both handlers, which tells them from what the admin has put in this one since. */
+/* Restores a handler's original values. We write the same values in both of our handlers, so a value that differs from
+ * the other handler's is the admin's later edit, and stays. */
 static const char *with_original_values(const char *text, const struct toml *file, const char *handlers,
                                         const char *name, const json_t *original)
 {

@@ -1,5 +1,5 @@
-/* Our handlers in files that do not mark them as ours. `containerd config dump`, `config migrate` and other tools
- * rewrite the main file from the merged settings, which drops the marks and copies what a drop-in holds. */
+/* Removes our handlers from files that do not mark them as ours. `containerd config dump`, `config migrate` and other
+ * tools rewrite the main file from the merged settings, which drops the marks and copies what a drop-in holds. */
 #pragma once
 
 #include "tools/engine/containerd_settings.h"

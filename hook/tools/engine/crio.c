@@ -93,7 +93,8 @@ static const char *model_name(const struct toml *settings)
     return toml_has(settings, HANDLERS ".runc") && !toml_has(settings, HANDLERS ".crun") ? "runc" : usual_runtime();
 }
 
-/* Like the model in all but its program: packages keep conmon where only that handler's keys say. */
+/* A handler that copies every key of the model but its program, because packages keep conmon at a path that only the
+ * model's keys name. */
 static const char *handler(const struct toml *model, const char *name, const char *wrapper)
 {
     const char *text = format("\n[" HANDLERS ".%s]\nruntime_path = %s\n", name, toml_quote(wrapper));
@@ -229,17 +230,22 @@ static void judge(struct wiring *wiring, const char *dump)
         const struct toml_entry *found = toml_find(&settings, entry->path);
         if (strings_contain(split("runtime_path default_runtime hooks_dir", " "), entry->name) &&
             (!found || !equal(found->value, entry->value)))
-            findings_add(&wiring->findings,
-                         (struct finding){
-                             "engine-overridden", SEVERITY_REFUSAL,
-                             format("a file that crio reads after gpu-hook's sets %s", entry->path), entry->value,
-                             format("%s, in %s", found ? found->value : "no value", file_with(&merged, entry->path)),
-                             format("take that key out of the file, or rename the file to sort before %s",
-                                    path_name(ours->path))});
+            findings_add(
+                &wiring->findings,
+                (struct finding){
+                    .id = "engine-overridden",
+                    .severity = SEVERITY_REFUSAL,
+                    .summary = format("a file that crio reads after gpu-hook's sets %s", entry->path),
+                    .need = entry->value,
+                    .have = format("%s, in %s", found ? found->value : "no value", file_with(&merged, entry->path)),
+                    .fix = format("take that key out of the file, or rename the file to sort before %s",
+                                  path_name(ours->path)),
+                });
     }
 }
 
-/* Each has a monitor, which was told the runtime's path. Podman's monitors are told an exit command too. */
+/* Each container has a conmon process, whose arguments name its runtime. A conmon with --exit-command is Podman's, and
+ * does not count. */
 static struct strings dependents(const struct wiring *wiring)
 {
     struct strings names = {0};

@@ -127,9 +127,11 @@ static const char *move_to_mounts(const struct wiring *wiring, const struct plug
 
 static void report_strategy(struct wiring *wiring, const struct plugin *plugin, enum pod_strategy strategy)
 {
-    const char *need = strategy == STRATEGY_UUID  ? "envvar with UUIDs"
-                       : strategy == STRATEGY_CDI ? "cdi-cri"
-                                                  : strategy_name(strategy);
+    const char *need = strategy_name(strategy);
+    if (strategy == STRATEGY_UUID)
+        need = "envvar with UUIDs";
+    else if (strategy == STRATEGY_CDI)
+        need = "cdi-cri";
     const char *have = "no running device plugin whose strategy can be read", *fix;
     if (plugin->strategies)
         have = format("a plugin that runs with %s%s", plugin->strategies,
@@ -142,9 +144,14 @@ static void report_strategy(struct wiring *wiring, const struct plugin *plugin, 
     else
         fix = change_strategy(wiring, plugin, strategy == STRATEGY_UUID ? STRATEGY_ENV : strategy);
     findings_add(&wiring->findings,
-                 (struct finding){"plugin-strategy", plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                                  format("pods start without GPUs unless the device plugin's strategy is %s", need),
-                                  format("deviceListStrategy: %s", need), have, fix});
+                 (struct finding){
+                     .id = "plugin-strategy",
+                     .severity = plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                     .summary = format("pods start without GPUs unless the device plugin's strategy is %s", need),
+                     .need = format("deviceListStrategy: %s", need),
+                     .have = have,
+                     .fix = fix,
+                 });
 }
 
 /* Our link cannot be at the plugin's default where /usr/bin is read-only. */
@@ -158,12 +165,16 @@ static void judge_hook(struct wiring *wiring, const struct plugin *plugin)
     const char *fix =
         change_plugin(wiring, plugin, format("cdi.nvidiaHookPath=%s", path), format("NVIDIA_CDI_HOOK_PATH=%s", path));
     findings_add(&wiring->findings,
-                 (struct finding){"plugin-hook-missing", plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                                  format("pods do not start while the device plugin's CDI spec names %s", plugin->hook),
-                                  "a spec whose hooks run gpu-hook", format("no program at %s", plugin->hook),
-                                  link || is_regular_file(path)
-                                      ? fix
-                                      : format("run `ln -s %s %s`, then %s", program_self(), path, fix)});
+                 (struct finding){
+                     .id = "plugin-hook-missing",
+                     .severity = plugin->strategies ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                     .summary = format("pods do not start while the device plugin's CDI spec names %s", plugin->hook),
+                     .need = "a spec whose hooks run gpu-hook",
+                     .have = format("no program at %s", plugin->hook),
+                     .fix = link || is_regular_file(path)
+                                ? fix
+                                : format("run `ln -s %s %s`, then %s", program_self(), path, fix),
+                 });
 }
 
 void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
@@ -172,10 +183,14 @@ void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
     if (strategy == STRATEGY_ENV)
         findings_add(
             &wiring->findings,
-            (struct finding){"pods-not-isolated", SEVERITY_WARNING,
-                             "any pod can take every GPU, by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
-                             "a list of GPUs that a pod cannot set for itself", "the device plugin's envvar strategy",
-                             move_to_mounts(wiring, &plugin)});
+            (struct finding){
+                .id = "pods-not-isolated",
+                .severity = SEVERITY_WARNING,
+                .summary = "any pod can take every GPU, by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
+                .need = "a list of GPUs that a pod cannot set for itself",
+                .have = "the device plugin's envvar strategy",
+                .fix = move_to_mounts(wiring, &plugin),
+            });
     else if (!is_served(&plugin, &wiring->settings, strategy))
         report_strategy(wiring, &plugin, strategy);
     if (strategy == STRATEGY_CDI && plugin.installer != INSTALLER_MANIFEST)
@@ -191,8 +206,12 @@ void device_plugin_judge_operator(struct wiring *wiring)
     handlers.nri = false;
     handlers.make_default = true;
     findings_add(&wiring->findings,
-                 (struct finding){"handler-missing", SEVERITY_REFUSAL,
-                                  "the GPU Operator's pods name the RuntimeClass nvidia, and so do not start",
-                                  "a handler named nvidia", "--nri, which adds no handler",
-                                  format("run %s", wiring_command(wiring, handlers))});
+                 (struct finding){
+                     .id = "handler-missing",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = "the GPU Operator's pods name the RuntimeClass nvidia, and so do not start",
+                     .need = "a handler named nvidia",
+                     .have = "--nri, which adds no handler",
+                     .fix = format("run %s", wiring_command(wiring, handlers)),
+                 });
 }

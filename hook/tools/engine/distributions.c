@@ -1,5 +1,5 @@
 /* The nodes that run pods on containerd: a plain one, and the distributions that bring their own and make its settings
- * anew at each start. Each of those is wired at the place from which it makes them. */
+ * anew at each start. A distribution is wired in the template or drop-in from which it makes those settings. */
 #include <string.h>
 
 #include "base/file.h"
@@ -72,7 +72,7 @@ static bool k0s_manages(const char *text, unsigned version)
     return !text || (version >= 3 ? starts_with(text, K0S_MARK) : strings_contain(split(text, "\n"), K0S_MARK));
 }
 
-/* From 1.36 it rejects a drop-in of version 2. */
+/* From 1.36 k0s rejects a drop-in of version 2. */
 static void k0s_locate(const struct wiring *wiring, struct containerd_place *place)
 {
     const char *text = file_text(K0S_SETTINGS, MIB);
@@ -83,10 +83,12 @@ static void k0s_locate(const struct wiring *wiring, struct containerd_place *pla
         return;
     place->generated = K0S_SETTINGS;
     place->drop_ins = "/etc/k0s/containerd.d";
-    place->drop_in_version =
-        text ? containerd_file_version(&settings)
-        : version_compare(or_else(engine_version(program_find(wiring->engine->name), "version"), "0"), "1.36") < 0 ? 2
-                                                                                                                   : 3;
+    if (text) {
+        place->drop_in_version = containerd_file_version(&settings);
+        return;
+    }
+    const char *version = or_else(engine_version(program_find(wiring->engine->name), "version"), "0");
+    place->drop_in_version = version_compare(version, "1.36") < 0 ? 2 : 3;
 }
 
 static bool k0s_wire(struct wiring *wiring, struct error *error)
@@ -124,7 +126,8 @@ static bool microk8s_installed(void)
     return is_regular_file(MICROK8S_TEMPLATE);
 }
 
-/* As its run-containerd-with-args does. The snapshotter, which it chooses by the file system, does not matter here. */
+/* Fills in the template's variables, as MicroK8s's run-containerd-with-args does. The snapshotter, which MicroK8s
+ * chooses by the file system, does not matter here. */
 static const char *microk8s_render(const char *text)
 {
     const struct {

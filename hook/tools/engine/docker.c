@@ -28,11 +28,16 @@ static bool add_hook_link(struct wiring *wiring, struct error *error)
     }
     findings_add(
         &wiring->findings,
-        (struct finding){"hook-conflict", SEVERITY_REFUSAL, format("`docker run --gpus` runs %s, not gpu-hook", rival),
-                         "gpu-hook installed as " NVIDIA_HOOK, format("another program at %s", rival),
-                         format("to keep both, add --runtime=" RUNTIME_NAME " where you want gpu-hook; to switch, %s",
-                                can_precede ? "run `gpu-hook setup --replace docker`, which leaves that file as it is"
-                                            : "remove that file and run `gpu-hook setup docker` again")});
+        (struct finding){
+            .id = "hook-conflict",
+            .severity = SEVERITY_REFUSAL,
+            .summary = format("`docker run --gpus` runs %s, not gpu-hook", rival),
+            .need = "gpu-hook installed as " NVIDIA_HOOK,
+            .have = format("another program at %s", rival),
+            .fix = format("to keep both, add --runtime=" RUNTIME_NAME " where you want gpu-hook; to switch, %s",
+                          can_precede ? "run `gpu-hook setup --replace docker`, which leaves that file as it is"
+                                      : "remove that file and run `gpu-hook setup docker` again"),
+        });
     return true;
 }
 
@@ -46,12 +51,15 @@ static void warn_of_cdi_preference(struct wiring *wiring)
     if (version && version_compare(version, "29.2") >= 0)
         findings_add(
             &wiring->findings,
-            (struct finding){"docker-prefers-cdi", SEVERITY_WARNING,
-                             "Docker 29.2 and later serve --gpus from NVIDIA's CDI spec, and gpu-hook does not run",
-                             "gpu-hook to run for containers that use --gpus",
-                             format("%s and %s", helper, join(specs, ", ")),
-                             "run `gpu-hook setup --default docker`, to have gpu-hook check those containers too; or "
-                             "remove NVIDIA's spec"});
+            (struct finding){
+                .id = "docker-prefers-cdi",
+                .severity = SEVERITY_WARNING,
+                .summary = "Docker 29.2 and later serve --gpus from NVIDIA's CDI spec, and gpu-hook does not run",
+                .need = "gpu-hook to run for containers that use --gpus",
+                .have = format("%s and %s", helper, join(specs, ", ")),
+                .fix = "run `gpu-hook setup --default docker`, to have gpu-hook check those containers too; or "
+                       "remove NVIDIA's spec",
+            });
 }
 
 /* Swarm names a resource's variable after the kind that the daemon advertises, in upper case. */
@@ -96,12 +104,15 @@ static void judge_swarm_names(struct wiring *wiring, json_t *daemon_settings, co
     const char *names = join(advertised, ", "), *listed = join(own.swarm_resources, ", ");
     if (!equal(names, listed))
         findings_add(&wiring->findings,
-                     (struct finding){"swarm-mismatch", SEVERITY_WARNING,
-                                      format("Swarm gives its GPUs through %s, but swarm_resources names %s", names,
-                                             *listed ? listed : "nothing"),
-                                      format("%s (node-generic-resources in %s)", names, path),
-                                      *listed ? listed : "no swarm_resources",
-                                      format("set swarm_resources to \"%s\" in " SETTINGS_PATH, names)});
+                     (struct finding){
+                         .id = "swarm-mismatch",
+                         .severity = SEVERITY_WARNING,
+                         .summary = format("Swarm gives its GPUs through %s, but swarm_resources names %s", names,
+                                           *listed ? listed : "nothing"),
+                         .need = format("%s (node-generic-resources in %s)", names, path),
+                         .have = *listed ? listed : "no swarm_resources",
+                         .fix = format("set swarm_resources to \"%s\" in " SETTINGS_PATH, names),
+                     });
 }
 
 static const char *runtime_path(const json_t *runtimes, const char *name)
@@ -130,7 +141,7 @@ static const char *settings_path(const struct wiring *wiring)
 }
 
 /* Dev Containers asks for GPUs only when the path of the runtime "nvidia" holds the name of NVIDIA's program. */
-static bool under_nvidias_name(struct wiring *wiring, const char **wrapper, struct error *error)
+static bool use_nvidia_runtime_link(struct wiring *wiring, const char **wrapper, struct error *error)
 {
     const char *link;
     if (!nvidia_name_link(wiring, ends_with(*wrapper, "crun") ? NVIDIA_RUNTIME ".crun" : NVIDIA_RUNTIME, &link, error))
@@ -171,7 +182,7 @@ static bool wire(struct wiring *wiring, struct error *error)
     if (!holder)
         holder = json_string_at(runtimes, NVIDIA_RUNTIME_NAME ".runtimeType");
     const bool both = nvidia_runtime_is_free(wiring, holder, equal(in_use, NVIDIA_RUNTIME_NAME), file->path);
-    if (both && !under_nvidias_name(wiring, &wrapper, error))
+    if (both && !use_nvidia_runtime_link(wiring, &wrapper, error))
         return false;
     if (both)
         add_runtime(file, runtimes, NVIDIA_RUNTIME_NAME, wrapper);
@@ -234,7 +245,7 @@ static struct engine_opinion ask(const struct wiring *wiring)
     wiring_daemon(wiring, &daemon);
     for (size_t i = 1; i < daemon.args.count && !equal(daemon.args.items[i], "--"); i++)
         PUSH(arguments, daemon.args.items[i]);
-    /* It takes a file that is absent for an error only when that is named. */
+    /* dockerd fails on an absent file when --config-file names it, so standard input stands in for an absent file. */
     PUSH(arguments, format("--config-file=%s",
                            is_regular_file(settings_path(wiring)) ? settings_path(wiring) : "/proc/self/fd/0"));
     return engine_consult(arguments, "{}");
@@ -263,7 +274,7 @@ static struct strings dependents(const struct wiring *wiring)
             json_read_object(path_join(folder, "config.v2.json"), MIB, JSON_DECODE_INT_AS_REAL, &(struct error){0});
         const char *runtime = json_string_at(host, "Runtime");
         const char *remaining = runtime_path(json_at(then.root, "runtimes"), runtime);
-        /* One that runs keeps the program too, even if the name goes back to NVIDIA's. */
+        /* A running container keeps using our program, even if the runtime's name goes back to NVIDIA's. */
         if (is_our_program(runtime_path(json_at(now.root, "runtimes"), runtime)) &&
             (!remaining || is_our_program(remaining) || json_is_true(json_at(config, "State.Running"))))
             PUSH(names, or_else(after(json_string_at(config, "Name"), "/"), *id));
@@ -284,13 +295,17 @@ static void examine(const struct daemon *daemon, struct findings *findings)
         found = found || !is_regular_file(format("/proc/%d/root%s", daemon->pid, path)) ? found : path;
     }
     if (!program_is_self(found))
-        findings_add(findings, (struct finding){
-                                   "daemon-cannot-see-hook", SEVERITY_REFUSAL,
-                                   found ? format("the running dockerd finds %s before gpu-hook", found)
-                                         : "the running dockerd cannot see the hook, so --gpus fails",
-                                   DOCKER_HOOK_LINK, format("process %d, with PATH=%s", daemon->pid, search),
-                                   "put /usr/local/bin first on the daemon's PATH and restart it; Docker's snap cannot "
-                                   "see the host's programs, so install Docker from a package"});
+        findings_add(findings,
+                     (struct finding){
+                         .id = "daemon-cannot-see-hook",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = found ? format("the running dockerd finds %s before gpu-hook", found)
+                                          : "the running dockerd cannot see the hook, so --gpus fails",
+                         .need = DOCKER_HOOK_LINK,
+                         .have = format("process %d, with PATH=%s", daemon->pid, search),
+                         .fix = "put /usr/local/bin first on the daemon's PATH and restart it; Docker's snap cannot "
+                                "see the host's programs, so install Docker from a package",
+                     });
 }
 
 static void examine_rootless(const struct daemon *daemon, struct findings *findings)

@@ -86,13 +86,16 @@ const char *wiring_wrapper(struct wiring *wiring, const char *in_use, struct err
     const char *path = format("%s/" WRAPPER_PREFIX "%s", path_parent(program_self()), crun ? "crun" : "runc");
     const char *name = crun ? "crun" : "runc", *wrapped = program_find(name);
     if (starts_with(in_use, "/") && equal(path_name(in_use), name) && !equal(path_real(in_use), path_real(wrapped)))
-        findings_add(
-            &wiring->findings,
-            (struct finding){
-                "runtime-differs", SEVERITY_WARNING,
-                format("gpu-hook's runtime runs the first %s on PATH, but %s uses another", name, wiring->engine->name),
-                in_use, or_else(wrapped, format("no %s on PATH", name)),
-                format("run `ln -s %s /usr/local/sbin/` as root, and then run setup again", in_use)});
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         .id = "runtime-differs",
+                         .severity = SEVERITY_WARNING,
+                         .summary = format("gpu-hook's runtime runs the first %s on PATH, but %s uses another", name,
+                                           wiring->engine->name),
+                         .need = in_use,
+                         .have = or_else(wrapped, format("no %s on PATH", name)),
+                         .fix = format("run `ln -s %s /usr/local/sbin/` as root, and then run setup again", in_use),
+                     });
     if (program_is_self(path))
         return path;
     error_set(error, false, "%s is not a link to gpu-hook: install the package, or run `make install`", path);
@@ -114,12 +117,16 @@ void wiring_reads_elsewhere(struct wiring *wiring, const char *theirs, const cha
     struct wiring_options elsewhere = wiring->options;
     elsewhere.file = theirs;
     findings_add(&wiring->findings,
-                 (struct finding){"engine-overridden", SEVERITY_REFUSAL,
-                                  format("the running %s reads %s, and not %s", wiring->engine->program, theirs, ours),
-                                  "gpu-hook's runtime in the settings that the daemon reads", theirs,
-                                  wiring->engine->settings_path
-                                      ? format("run %s", wiring_command(wiring, elsewhere))
-                                      : format("start the daemon with %s, or copy gpu-hook's file from there", ours)});
+                 (struct finding){
+                     .id = "engine-overridden",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = format("the running %s reads %s, and not %s", wiring->engine->program, theirs, ours),
+                     .need = "gpu-hook's runtime in the settings that the daemon reads",
+                     .have = theirs,
+                     .fix = wiring->engine->settings_path
+                                ? format("run %s", wiring_command(wiring, elsewhere))
+                                : format("start the daemon with %s, or copy gpu-hook's file from there", ours),
+                 });
 }
 
 bool fail_lost_default(const char *path, const char *name, struct error *error)

@@ -152,11 +152,13 @@ static void warn_of_distributions(struct wiring *wiring)
 {
     for (const struct engine *const *other = engines; *other; other++)
         if ((*other)->locate && (*other)->installed() && !changes_recorded((*other)->name))
-            findings_add(
-                &wiring->findings,
-                (struct finding){"engine-unwired", SEVERITY_WARNING,
-                                 format("%s runs a containerd of its own, which is not set up", (*other)->name),
-                                 .fix = format("run `gpu-hook setup %s`", (*other)->name)});
+            findings_add(&wiring->findings,
+                         (struct finding){
+                             .id = "engine-unwired",
+                             .severity = SEVERITY_WARNING,
+                             .summary = format("%s runs a containerd of its own, which is not set up", (*other)->name),
+                             .fix = format("run `gpu-hook setup %s`", (*other)->name),
+                         });
 }
 
 bool wiring_plan(struct wiring *wiring, struct error *error)

@@ -45,15 +45,20 @@ void gvisor_wrap(struct wiring *wiring, struct change *file, json_t *runtimes)
             PUSH(file->purpose, format("the wrapper in front of the runtime %s, to refuse --gpus under gVisor", name));
             continue;
         }
-        findings_add(&wiring->findings,
-                     (struct finding){
-                         "gpus-skipped", SEVERITY_WARNING,
-                         format("under the runtime %s, gVisor may skip --gpus, and start the container with no GPU and "
-                                "no message",
-                                name),
-                         "a runtime that runs gpu-hook before runsc", or_else(program, "gVisor's own shim"),
-                         format("in %s, give that runtime the \"path\" of the runsc on PATH and \"runtimeArgs\" in the "
-                                "form --flag=value, and run %s",
-                                file->path, wiring_command(wiring, wiring->options))});
+        findings_add(
+            &wiring->findings,
+            (struct finding){
+                .id = "gpus-skipped",
+                .severity = SEVERITY_WARNING,
+                .summary =
+                    format("under the runtime %s, gVisor may skip --gpus, and start the container with no GPU and "
+                           "no message",
+                           name),
+                .need = "a runtime that runs gpu-hook before runsc",
+                .have = or_else(program, "gVisor's own shim"),
+                .fix = format("in %s, give that runtime the \"path\" of the runsc on PATH and \"runtimeArgs\" in the "
+                              "form --flag=value, and run %s",
+                              file->path, wiring_command(wiring, wiring->options)),
+            });
     }
 }

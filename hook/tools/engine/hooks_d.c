@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "root/route/spec.h"
 
-/* For every container, because a request can come by variable, annotation or mount. */
+/* The hook runs for every container, because a request can come by variable, annotation or mount. */
 const char *hooks_d_file(const char *stage)
 {
     const json_t *file = json_pack("{s:s, s:o, s:{s:b}, s:[s]}", "version", "1.0.0", "hook",
@@ -20,12 +20,17 @@ void hooks_d_conflicts(struct wiring *wiring, struct strings folders, enum sever
         EACH (file, files) {
             const char *text = or_else(file_text(*file, MIB), "");
             if (strstr(text, NVIDIA_HOOK) || strstr(text, "nvidia-container-toolkit"))
-                findings_add(
-                    &wiring->findings,
-                    (struct finding){"hook-conflict", severity, summary, "one hook that adds the driver", *file,
-                                     format("move that file away, or keep NVIDIA's hook and run `gpu-hook setup "
-                                            "--undo %s`",
-                                            wiring->engine->name)});
+                findings_add(&wiring->findings,
+                             (struct finding){
+                                 .id = "hook-conflict",
+                                 .severity = severity,
+                                 .summary = summary,
+                                 .need = "one hook that adds the driver",
+                                 .have = *file,
+                                 .fix = format("move that file away, or keep NVIDIA's hook and run `gpu-hook setup "
+                                               "--undo %s`",
+                                               wiring->engine->name),
+                             });
         }
     }
 }

@@ -26,21 +26,28 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
     if (wiring->purpose == WIRING_CHECK)
         settings_load(NULL, &wiring->settings, &(struct error){0});
     if (is_by_variable(own) && in_force != own)
-        findings_add(
-            &wiring->findings,
-            (struct finding){"strategy-conflict", SEVERITY_REFUSAL,
-                             format("the %s strategy is not in force, because %s is set up for %s", name,
-                                    strictest->engine->name, strategy_name(in_force)),
-                             "one strategy for the node's pods", "the stricter of the two",
-                             format("set %s up with --strategy %s too, or undo it", strictest->engine->name, name)});
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         .id = "strategy-conflict",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("the %s strategy is not in force, because %s is set up for %s", name,
+                                           strictest->engine->name, strategy_name(in_force)),
+                         .need = "one strategy for the node's pods",
+                         .have = "the stricter of the two",
+                         .fix = format("set %s up with --strategy %s too, or undo it", strictest->engine->name, name),
+                     });
     else if (is_by_variable(own) && wiring->settings.unprivileged_requests == CHOICE_NO)
         findings_add(
             &wiring->findings,
             (struct finding){
-                "strategy-conflict", SEVERITY_REFUSAL,
-                format("the %s strategy is not in force, because the settings let no variable ask for a GPU", name),
-                "settings that let a variable ask for GPUs", "unprivileged_requests off in " SETTINGS_PATH,
-                "remove that key, or choose the volume-mounts strategy"});
+                .id = "strategy-conflict",
+                .severity = SEVERITY_REFUSAL,
+                .summary =
+                    format("the %s strategy is not in force, because the settings let no variable ask for a GPU", name),
+                .need = "settings that let a variable ask for GPUs",
+                .have = "unprivileged_requests off in " SETTINGS_PATH,
+                .fix = "remove that key, or choose the volume-mounts strategy",
+            });
     else
         device_plugin_judge(wiring, own);
 

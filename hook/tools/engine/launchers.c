@@ -18,15 +18,19 @@ static bool judge_cli(struct wiring *wiring, enum severity severity, const char 
     if (link)
         return true;
     const char *rival = nvidia_name_rival(&wiring->shared, NVIDIA_CLI);
-    findings_add(
-        &wiring->findings,
-        (struct finding){
-            "hook-conflict", severity, format("%s not reach gpu-hook", callers), "gpu-hook installed as " NVIDIA_CLI,
-            rival ? format("another program at %s", rival) : "no folder in which the link can be made",
-            !rival ? "link it from a folder on the launcher's PATH"
-            : path_within(rival, "/usr/local")
-                ? "remove that file, and run setup again"
-                : format("run `gpu-hook setup --replace %s`, which leaves that file as it is", wiring->engine->name)});
+    findings_add(&wiring->findings,
+                 (struct finding){
+                     .id = "hook-conflict",
+                     .severity = severity,
+                     .summary = format("%s not reach gpu-hook", callers),
+                     .need = "gpu-hook installed as " NVIDIA_CLI,
+                     .have = rival ? format("another program at %s", rival) : "no folder in which the link can be made",
+                     .fix = !rival ? "link it from a folder on the launcher's PATH"
+                            : path_within(rival, "/usr/local")
+                                ? "remove that file, and run setup again"
+                                : format("run `gpu-hook setup --replace %s`, which leaves that file as it is",
+                                         wiring->engine->name),
+                 });
     return true;
 }
 

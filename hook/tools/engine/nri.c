@@ -41,9 +41,14 @@ bool nri_plan_plugin(struct wiring *wiring, struct error *error)
 void nri_barred(struct wiring *wiring, const char *setting, const char *fix)
 {
     findings_add(&wiring->findings,
-                 (struct finding){"nri-disabled", SEVERITY_REFUSAL,
-                                  format("%s's settings do not let gpu-hook's NRI plugin work", wiring->engine->name),
-                                  fix, setting, format("set %s, or run setup again without --nri", fix)});
+                 (struct finding){
+                     .id = "nri-disabled",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = format("%s's settings do not let gpu-hook's NRI plugin work", wiring->engine->name),
+                     .need = fix,
+                     .have = setting,
+                     .fix = format("set %s, or run setup again without --nri", fix),
+                 });
 }
 
 void nri_examine(const struct wiring *wiring, struct findings *findings)
@@ -51,11 +56,16 @@ void nri_examine(const struct wiring *wiring, struct findings *findings)
     scoped_fd const int fd = open(NRI_LOCK_PATH, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
         return;
-    findings_add(findings, (struct finding){
-                               "nri-down", SEVERITY_REFUSAL,
-                               format("the NRI plugin is not connected to %s, so pods start unchecked and without GPUs",
-                                      wiring->engine->name),
-                               NRI_PROGRAM " connected", "no connection",
-                               format("look for \"" NRI_NAME "\" in the engine's log and in syslog, then run `%s`",
-                                      wiring->engine->restart)});
+    findings_add(
+        findings,
+        (struct finding){
+            .id = "nri-down",
+            .severity = SEVERITY_REFUSAL,
+            .summary = format("the NRI plugin is not connected to %s, so pods start unchecked and without GPUs",
+                              wiring->engine->name),
+            .need = NRI_PROGRAM " connected",
+            .have = "no connection",
+            .fix = format("look for \"" NRI_NAME "\" in the engine's log and in syslog, then run `%s`",
+                          wiring->engine->restart),
+        });
 }

@@ -6,7 +6,8 @@
 
 #include "base/file.h"
 
-/* The CDI specs of NVIDIA's device plugin and GPU Operator name their hooks in the first. The second precedes it. */
+/* The CDI specs of NVIDIA's device plugin and GPU Operator name their hooks in USUAL_FOLDER. EARLIER_FOLDER comes
+ * before it on PATH. */
 #define USUAL_FOLDER "/usr/bin"
 #define EARLIER_FOLDER "/usr/local/bin"
 
@@ -57,12 +58,16 @@ bool nvidia_name_link(struct wiring *wiring, const char *name, const char **path
         return false;
     const char *rival = nvidia_name_rival(&wiring->shared, name);
     const bool in_usual = !rival && is_free(usual);
-    /* One that is there stays once NVIDIA's program is gone, since running containers were started through it. */
+    /* An existing link in EARLIER_FOLDER stays even after NVIDIA's program is gone, since running containers were
+     * started through it. */
     const bool in_earlier = is_free(earlier) && (rival ? any_replaces(wiring) && !path_within(rival, "/usr/local")
                                                        : !in_usual || is_our_link(earlier));
     usual->wanted = usual->base;
     earlier->wanted = earlier->base;
-    *path = in_earlier ? earlier->path : in_usual ? usual->path : NULL;
+    if (in_earlier)
+        *path = earlier->path;
+    else
+        *path = in_usual ? usual->path : NULL;
     return (!in_usual ||
             changes_link(&wiring->shared, usual->path, or_else(usual->base, program_self()), NULL, error)) &&
            (!in_earlier ||
@@ -91,7 +96,8 @@ bool nvidia_runtime_goes(const struct wiring *wiring, const char *program)
                                       !nvidia_name_rival(&wiring->shared, program);
 }
 
-/* As when NVIDIA's packages were removed, and left their entry in the engine's settings. */
+/* Whether the runtime's program will be our link, as when NVIDIA's packages were removed and left their entry in the
+ * engine's settings. */
 static bool leads_to_our_link(struct wiring *wiring, const char *holder)
 {
     const char *link = NULL;
@@ -116,14 +122,17 @@ bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_d
     }
     const bool gone = strchr(holder, '/') ? !is_regular_file(holder) : !program_find(holder);
     const bool fatal = gone && is_default && !wiring->options.make_default;
-    findings_add(
-        &wiring->findings,
-        (struct finding){"runtime-conflict", fatal ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                         format("%s's %sruntime \"" NVIDIA_RUNTIME_NAME "\" still runs %s%s", wiring->engine->name,
-                                fatal ? "default " : "", holder, gone ? ", which is not installed" : ""),
-                         "gpu-hook for the containers that name that runtime", format("%s in %s", holder, path),
-                         format("%stake the name over with %s",
-                                fatal ? "" : "name the runtime \"" RUNTIME_NAME "\" instead, or ",
-                                wiring_command(wiring, replacing))});
+    findings_add(&wiring->findings, (struct finding){
+                                        .id = "runtime-conflict",
+                                        .severity = fatal ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                                        .summary = format("%s's %sruntime \"" NVIDIA_RUNTIME_NAME "\" still runs %s%s",
+                                                          wiring->engine->name, fatal ? "default " : "", holder,
+                                                          gone ? ", which is not installed" : ""),
+                                        .need = "gpu-hook for the containers that name that runtime",
+                                        .have = format("%s in %s", holder, path),
+                                        .fix = format("%stake the name over with %s",
+                                                      fatal ? "" : "name the runtime \"" RUNTIME_NAME "\" instead, or ",
+                                                      wiring_command(wiring, replacing)),
+                                    });
     return false;
 }

@@ -12,6 +12,6 @@ bool nvidia_names_plan(struct wiring *wiring, struct error *error);
 /* Whether we may write the engine's runtime "nvidia". `holder` is the program of the one that it has, in the file
  * `path`, or NULL. Otherwise says why. */
 bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_default, const char *path);
-/* Whether this is an undo, and that program, which may be NULL, is only there as our link. The link goes now, or with
- * the last engine, which no longer knows of this one. */
+/* Whether an undo takes away `program` (which may be NULL), because it exists only as our link. The link may in fact
+ * stay until the last engine is undone, but that undo no longer knows of this engine. */
 bool nvidia_runtime_goes(const struct wiring *wiring, const char *program);

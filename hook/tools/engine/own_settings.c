@@ -112,11 +112,14 @@ bool own_settings_carry_over(struct change *file, struct settings *settings, str
         else if (value && !json_equal(value, present))
             findings_add(
                 findings,
-                (struct finding){"setting-differs", SEVERITY_WARNING,
-                                 format("NVIDIA's %s is not carried over, because %s is set", key->theirs, key->ours),
-                                 format("%s, as in " NVIDIA_SETTINGS_PATH, json_format(value, JSON_ENCODE_ANY)),
-                                 format("%s in " SETTINGS_PATH, json_format(present, JSON_ENCODE_ANY)),
-                                 "give the two settings the same value, or remove NVIDIA's file"});
+                (struct finding){
+                    .id = "setting-differs",
+                    .severity = SEVERITY_WARNING,
+                    .summary = format("NVIDIA's %s is not carried over, because %s is set", key->theirs, key->ours),
+                    .need = format("%s, as in " NVIDIA_SETTINGS_PATH, json_format(value, JSON_ENCODE_ANY)),
+                    .have = format("%s in " SETTINGS_PATH, json_format(present, JSON_ENCODE_ANY)),
+                    .fix = "give the two settings the same value, or remove NVIDIA's file",
+                });
     }
     file->base = change_write_json(file->base, &ours);
     file->wanted = change_write_json(file->wanted, &wanted);

@@ -32,7 +32,7 @@ static bool has_program(const char *name, const struct rancher_options *options)
     return options->has_service || program_find(name) || programs_in("/opt/bin:/opt/rke2/bin", name).count;
 }
 
-/* One that has run and made no settings uses another engine, or is only a control plane. */
+/* A node that has run but made no containerd settings uses another engine, or is only a control plane. */
 bool rancher_installed(const char *name)
 {
     const struct rancher_options options = options_of(name);
@@ -66,7 +66,8 @@ static const char *template_path(const struct containerd_place *place, unsigned 
     return version >= 3 && (is_regular_file(new) || !is_regular_file(old)) ? new : old;
 }
 
-/* Only "gpu-hook": a table that the base template has too would stop containerd. */
+/* Adds only the handler "gpu-hook". The base template may have "nvidia" too, and a table that appears twice would stop
+ * containerd. */
 static bool extend_template(struct wiring *wiring, const struct containerd_place *place, struct error *error)
 {
     struct toml generated;
@@ -102,37 +103,47 @@ static bool make_found_handler_default(struct wiring *wiring, const struct ranch
     if (theirs.value && !equal(theirs.value, NVIDIA_RUNTIME_NAME) &&
         (theirs.is_flag || strcmp(theirs.origin, path) > 0))
         findings_add(&wiring->findings,
-                     (struct finding){"engine-overridden", SEVERITY_REFUSAL,
-                                      format("%s's default runtime stays %s", name, theirs.value),
-                                      "default-runtime: " NVIDIA_RUNTIME_NAME,
-                                      format("%s in %s", theirs.value, theirs.origin),
-                                      format("take default-runtime out of %s, then run setup again", theirs.origin)});
+                     (struct finding){
+                         .id = "engine-overridden",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("%s's default runtime stays %s", name, theirs.value),
+                         .need = "default-runtime: " NVIDIA_RUNTIME_NAME,
+                         .have = format("%s in %s", theirs.value, theirs.origin),
+                         .fix = format("take default-runtime out of %s, then run setup again", theirs.origin),
+                     });
     return changes_own_file(
         &wiring->changes, path,
         format("# Written by `gpu-hook setup %s`.\ndefault-runtime: " NVIDIA_RUNTIME_NAME "\n", name),
         NVIDIA_RUNTIME_NAME " as the default handler", error);
 }
 
-/* It takes only a handler that it found itself for the default, so that is "nvidia", through our link. */
+/* k3s and RKE2 accept as the default only a handler that they found themselves. So the default has to be "nvidia",
+ * which they find through our link. */
 static bool use_found_handler(struct wiring *wiring, const struct rancher_options *options, struct error *error)
 {
     const char *name = wiring->engine->name, *link;
     if (!nvidia_name_link(wiring, NVIDIA_RUNTIME, &link, error))
         return false;
-    const char *rival = is_regular_file(OPERATOR_RUNTIME) ? OPERATOR_RUNTIME
-                        : link                            ? NULL
-                               : or_else(nvidia_name_rival(&wiring->shared, NVIDIA_RUNTIME), "no program");
+    const char *rival = NULL;
+    if (is_regular_file(OPERATOR_RUNTIME))
+        rival = OPERATOR_RUNTIME;
+    else if (!link)
+        rival = or_else(nvidia_name_rival(&wiring->shared, NVIDIA_RUNTIME), "no program");
     const bool needed = wiring->options.make_default || wiring->options.replace;
     if (rival)
         findings_add(&wiring->findings,
-                     (struct finding){"runtime-conflict", needed ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                                      format("%s's runtime \"" NVIDIA_RUNTIME_NAME "\" still runs %s", name, rival),
-                                      "gpu-hook as the first " NVIDIA_RUNTIME " that it finds", rival,
-                                      path_within(rival, "/usr/local") || wiring->options.replace
-                                          ? "remove that program, and run setup again"
-                                          : format("name the runtime \"" RUNTIME_NAME
-                                                   "\" instead, or run `gpu-hook setup --replace %s`",
-                                                   name)});
+                     (struct finding){
+                         .id = "runtime-conflict",
+                         .severity = needed ? SEVERITY_REFUSAL : SEVERITY_WARNING,
+                         .summary = format("%s's runtime \"" NVIDIA_RUNTIME_NAME "\" still runs %s", name, rival),
+                         .need = "gpu-hook as the first " NVIDIA_RUNTIME " that it finds",
+                         .have = rival,
+                         .fix = path_within(rival, "/usr/local") || wiring->options.replace
+                                    ? "remove that program, and run setup again"
+                                    : format("name the runtime \"" RUNTIME_NAME
+                                             "\" instead, or run `gpu-hook setup --replace %s`",
+                                             name),
+                     });
     else
         PUSH(wiring->effects,
              format("%s makes the handler nvidia from our link. That one passes on no gpu-hook.* annotation.", name));
@@ -160,7 +171,7 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
                     "there is no %s: %s is not installed, runs no containerd here, or has another data-dir, "
                     "whose config.toml --file can name",
                     place.settings, name);
-    /* A set-up from before the first start is judged as that, since it serves. */
+    /* A set-up that was made before the first start still works afterwards, so `doctor` judges it as it was made. */
     const bool early =
         !has_run || (wiring->purpose == WIRING_CHECK && !wiring->originals && !has_template_on_record(wiring));
     if (wiring->options.nri ||
@@ -170,11 +181,15 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
     if (early)
         findings_add(
             &wiring->findings,
-            (struct finding){"engine-not-started", SEVERITY_WARNING,
-                             format("%s had not started when it was set up, so it gets only the handler nvidia", name),
-                             place.settings, "no such file when setup ran",
-                             "for the handler gpu-hook as well, run setup again once it has started; if it has, name "
-                             "the config.toml in its data-dir with --file"});
+            (struct finding){
+                .id = "engine-not-started",
+                .severity = SEVERITY_WARNING,
+                .summary = format("%s had not started when it was set up, so it gets only the handler nvidia", name),
+                .need = place.settings,
+                .have = "no such file when setup ran",
+                .fix = "for the handler gpu-hook as well, run setup again once it has started; if it has, name "
+                       "the config.toml in its data-dir with --file",
+            });
     return (early || extend_template(wiring, &place, error)) && use_found_handler(wiring, &options, error);
 }
 
@@ -191,7 +206,7 @@ static const char *our_generated_default(const char *path)
                : NULL;
 }
 
-/* It does not start when it cannot find its default runtime. `wiring` may be another engine's. */
+/* k3s and RKE2 do not start when they cannot find their default runtime. `wiring` may be another engine's. */
 static bool keeps_its_default(const struct wiring *wiring, const char *name, const char *generated, struct error *error)
 {
     const struct rancher_options options = options_of(name);

@@ -124,11 +124,14 @@ bool rootless_docker_is_stale(const struct daemon *daemon, struct findings *find
 {
     if (!daemon_older_than(daemon, DOCKER_HOOK_LINK))
         return false;
-    findings_add(findings, (struct finding){"daemon-stale", SEVERITY_REFUSAL,
-                                            "your dockerd was started before " DOCKER_HOOK_LINK " was made",
-                                            "a daemon that has seen root's set-up",
-                                            format("process %d, which is older", daemon->pid),
-                                            "run `" ROOTLESS_DOCKER_RESTART "`"});
+    findings_add(findings, (struct finding){
+                               .id = "daemon-stale",
+                               .severity = SEVERITY_REFUSAL,
+                               .summary = "your dockerd was started before " DOCKER_HOOK_LINK " was made",
+                               .need = "a daemon that has seen root's set-up",
+                               .have = format("process %d, which is older", daemon->pid),
+                               .fix = "run `" ROOTLESS_DOCKER_RESTART "`",
+                           });
     return true;
 }
 

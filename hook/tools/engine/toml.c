@@ -72,9 +72,14 @@ static const char *on_one_line(const char *text)
             text += strspn(text + 1, BLANKS);
         } else if (*text == '\\') {
             end = mempcpy(end, text++, 2);
+        } else if (*text == '\n') {
+            end = stpcpy(end, "\\n");
+        } else if (*text == '\t') {
+            end = stpcpy(end, "\\t");
+        } else if (*text == '"') {
+            end = stpcpy(end, "\\\"");
         } else if (*text != '\r') {
-            const char *escape = *text == '\n' ? "\\n" : *text == '\t' ? "\\t" : *text == '"' ? "\\\"" : NULL;
-            end = escape ? stpcpy(end, escape) : mempcpy(end, text, 1);
+            *end++ = *text;
         }
     }
     return line;
@@ -127,7 +132,8 @@ static bool read_key(struct parser *parser, const char *table, struct toml_entry
     return true;
 }
 
-/* A value closes its path, and a header cannot reopen a table that dotted keys have filled. */
+/* Rejects what TOML forbids: a path that is defined twice, anything beneath a value, and a header for a table that
+ * dotted keys have already filled. */
 static bool add(struct parser *parser, struct toml_entry entry)
 {
     EACH (known, *parser->toml) {
@@ -243,8 +249,8 @@ bool toml_parse(const char *text, const char *origin, struct toml *toml, struct 
 {
     *toml = (struct toml){0};
     text = or_else(text, "");
-    struct parser parser = {text,          or_else(after(text, BYTE_ORDER_MARK), text), "", origin, .toml = toml,
-                            .error = error};
+    struct parser parser = {
+        .text = text, .at = without_utf8_mark(text), .table = "", .origin = origin, .toml = toml, .error = error};
     for (skip_empty_lines(&parser); *parser.at; skip_empty_lines(&parser)) {
         if (read_statement(&parser))
             continue;

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum toml_kind {
     TOML_HEADER,
     TOML_VALUE,

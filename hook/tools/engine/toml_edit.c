@@ -27,7 +27,7 @@ static const char *set_aside(const char *text)
 bool toml_set(const char **text, const char *origin, const char *table, const char *key, const char *value,
               struct error *error)
 {
-    const char *mark = starts_with(*text, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+    const char *mark = starts_with(*text, UTF8_MARK) ? UTF8_MARK : "";
     const char *old = or_else(*text, "") + strlen(mark);
     const char *newline = strstr(old, "\r\n") ? "\r\n" : "\n";
     old = !*old || ends_with(old, "\n") ? old : format("%s%s", old, newline);
@@ -64,8 +64,9 @@ bool toml_set(const char **text, const char *origin, const char *table, const ch
                 origin, path);
 }
 
-/* Were our header to go, a key that the admin has put under it would fall to the table above. Likewise the version
- * with which we began a file governs all that has been added to it. */
+/* Whether a line of ours must stay because the admin's lines depend on it. Without our header, a key that the admin put
+ * under it would belong to the table above. Likewise, the version line with which we began a file applies to all that
+ * was added to the file. */
 static bool governs_other_lines(const char *const *line, const char *const *end)
 {
     const bool header = **line == '[';
@@ -79,7 +80,7 @@ static bool governs_other_lines(const char *const *line, const char *const *end)
 
 const char *toml_revert(const char *text)
 {
-    const char *mark = starts_with(text, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+    const char *mark = starts_with(text, UTF8_MARK) ? UTF8_MARK : "";
     struct strings kept = {0};
     const struct strings lines = lines_of(text + strlen(mark));
     EACH (line, lines)
@@ -141,7 +142,8 @@ const char *toml_release_edited(const char *text, struct strings written)
         const char *lines = copy_part(text + entry->start, entry->end - entry->start);
         const char *mark = strstr(lines, ADDED);
         const size_t start = start_of_set_aside(text, entry);
-        /* A line whose mark the admin removed must not meet the one that it replaced, either. */
+        /* If the admin removed the mark, the line that we set aside is dropped too, or an undo would define the key
+         * twice. */
         if (mark ? !is_among(entry, written) : start < entry->start)
             text = splice(text, start, entry->end,
                           mark ? splice(lines, (size_t)(mark - lines), (size_t)(mark - lines) + strlen(ADDED), "")

@@ -2,7 +2,8 @@
  *
  * The records are written first, and marked unfinished. They then let each file be reverted both as it was and as it
  * will be, so after a kill at any point the next set-up or undo starts from the admin's own values. Our settings are
- * written before the engine's files and reverted after them, so no engine is ever wired without its preset. */
+ * written before the engine's files and reverted after them, so an engine never runs the hook without the restrictions
+ * that those settings hold. */
 #pragma once
 
 #include "tools/engine/engine.h"

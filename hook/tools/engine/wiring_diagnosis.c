@@ -9,10 +9,18 @@
 struct finding finding_unreadable(const struct error *error)
 {
     if (error->code == EACCES)
-        return (struct finding){"not-checked", SEVERITY_WARNING,
-                                format("part of the check was left out: %s", error->message),
-                                .fix = "run `gpu-hook doctor` as root"};
-    return (struct finding){"settings-invalid", SEVERITY_REFUSAL, error->message, .fix = "correct that file"};
+        return (struct finding){
+            .id = "not-checked",
+            .severity = SEVERITY_WARNING,
+            .summary = format("part of the check was left out: %s", error->message),
+            .fix = "run `gpu-hook doctor` as root",
+        };
+    return (struct finding){
+        .id = "settings-invalid",
+        .severity = SEVERITY_REFUSAL,
+        .summary = error->message,
+        .fix = "correct that file",
+    };
 }
 
 static const char *set_up_again(const struct wiring *wiring)
@@ -50,15 +58,17 @@ static void diagnose_daemon(const struct wiring *wiring, struct findings *findin
         return;
     const char *path = written_since(wiring, &daemon);
     if (path)
-        findings_add(
-            findings,
-            (struct finding){
-                "daemon-stale", SEVERITY_REFUSAL,
-                format("%s needs a restart, because it was started before %s was written", engine->program, path),
-                "a daemon that has read its present settings",
-                format("process %d, which is older%s", daemon.pid,
-                       engine->restart_cost ? format("; restarting it %s", engine->restart_cost) : ""),
-                format("run `%s`", engine->restart)});
+        findings_add(findings,
+                     (struct finding){
+                         .id = "daemon-stale",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("%s needs a restart, because it was started before %s was written",
+                                           engine->program, path),
+                         .need = "a daemon that has read its present settings",
+                         .have = format("process %d, which is older%s", daemon.pid,
+                                        engine->restart_cost ? format("; restarting it %s", engine->restart_cost) : ""),
+                         .fix = format("run `%s`", engine->restart),
+                     });
     else if (wiring->options.nri)
         nri_examine(wiring, findings);
     else if (engine->examine)
@@ -91,8 +101,8 @@ static struct drift find_drift(const struct wiring *wiring)
     return drift;
 }
 
-/* Files that are as we left them can differ from today's and serve all the same, if the engine does not read them or
- * its dump vouches for them. False when the wiring does not serve. */
+/* Files that are unchanged since the set-up may differ from what today's set-up would write, and still work: if the
+ * engine does not read them, or its dump shows that it is wired. False when the wiring does not work. */
 static bool diagnose_files(struct wiring *wiring, struct findings *findings)
 {
     const struct drift drift = find_drift(wiring);
@@ -101,24 +111,33 @@ static bool diagnose_files(struct wiring *wiring, struct findings *findings)
     const bool vouched = serves && wiring_verify(wiring) && wiring->engine->dump_shows_all;
     serves = serves && (!drift.engine_file || vouched);
     if (wiring->changes.unfinished)
-        findings_add(findings, (struct finding){"setup-unfinished", SEVERITY_REFUSAL,
-                                                format("a set-up or undo of %s was cut short", wiring->engine->name),
-                                                .fix = format("%s, or `gpu-hook setup --undo %s`", set_up_again(wiring),
-                                                              wiring->engine->name)});
+        findings_add(findings,
+                     (struct finding){
+                         .id = "setup-unfinished",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("a set-up or undo of %s was cut short", wiring->engine->name),
+                         .fix = format("%s, or `gpu-hook setup --undo %s`", set_up_again(wiring), wiring->engine->name),
+                     });
     else if (altered.count && serves && !findings_refuse(wiring->findings))
-        findings_add(
-            findings,
-            (struct finding){"setup-outdated", SEVERITY_WARNING,
-                             format("%s works with gpu-hook, but its set-up is out of date", wiring->engine->name),
-                             "the files that `gpu-hook setup` writes",
-                             format("other content, or no file, at %s", join(altered, ", ")), set_up_again(wiring)});
+        findings_add(findings, (struct finding){
+                                   .id = "setup-outdated",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = format("%s works with gpu-hook, but its set-up is out of date",
+                                                     wiring->engine->name),
+                                   .need = "the files that `gpu-hook setup` writes",
+                                   .have = format("other content, or no file, at %s", join(altered, ", ")),
+                                   .fix = set_up_again(wiring),
+                               });
     else if (altered.count && !serves)
-        findings_add(
-            findings,
-            (struct finding){"engine-unwired", SEVERITY_REFUSAL,
-                             format("%s's set-up for gpu-hook is incomplete or out of date", wiring->engine->name),
-                             "the files that `gpu-hook setup` writes",
-                             format("other content, or no file, at %s", join(altered, ", ")), set_up_again(wiring)});
+        findings_add(findings, (struct finding){
+                                   .id = "engine-unwired",
+                                   .severity = SEVERITY_REFUSAL,
+                                   .summary = format("%s's set-up for gpu-hook is incomplete or out of date",
+                                                     wiring->engine->name),
+                                   .need = "the files that `gpu-hook setup` writes",
+                                   .have = format("other content, or no file, at %s", join(altered, ", ")),
+                                   .fix = set_up_again(wiring),
+                               });
     return serves;
 }
 
@@ -127,10 +146,12 @@ void diagnose_engine(const struct engine *engine, struct findings *findings)
     struct error error;
     struct wiring wiring = {engine};
     if (!changes_recorded(engine->name)) {
-        findings_add(findings,
-                     (struct finding){"engine-unwired", any_engine_wired(engine) ? SEVERITY_WARNING : SEVERITY_REFUSAL,
-                                      format("%s is installed, but not set up for gpu-hook", engine->name),
-                                      .fix = set_up_again(&wiring)});
+        findings_add(findings, (struct finding){
+                                   .id = "engine-unwired",
+                                   .severity = any_engine_wired(engine) ? SEVERITY_WARNING : SEVERITY_REFUSAL,
+                                   .summary = format("%s is installed, but not set up for gpu-hook", engine->name),
+                                   .fix = set_up_again(&wiring),
+                               });
         return;
     }
     if (!wiring_open(engine, WIRING_CHECK, &wiring, &error) || !wiring_plan(&wiring, &error)) {

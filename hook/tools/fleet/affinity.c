@@ -120,8 +120,8 @@ static void add_our_term(json_t *terms, struct gpu_needs needs, unsigned cuda)
     json_array_append_new(terms, term);
 }
 
-/* For the GPUs that run the image with that package on every driver that it supports. The term is left out unless it
- * admits a node that the others do not. */
+/* Adds a term for the nodes that have this compat package, with the GPUs that run the image under every driver that the
+ * package supports. The term is left out unless it admits a node that the other terms do not. */
 static void add_compat_term(json_t *terms, const struct fleet *fleet, const bool *runs, struct gpu_needs needs,
                             const char *version)
 {

@@ -1,5 +1,5 @@
 /* The nodeAffinity that keeps a pod to the nodes where its image runs. The image is judged on each known GPU under each
- * CUDA release's first driver, by the same code as `check`, and the terms are drawn round the cases that run. */
+ * CUDA release's first driver, by the same code as `check`, and the terms admit the cases that run. */
 #pragma once
 
 #include "base/json.h"

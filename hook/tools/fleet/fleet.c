@@ -76,7 +76,7 @@ static void share_lists(json_t *saved, json_t *lists)
     }
 }
 
-/* Hosts that were saved without the member still show it in their libraries' paths, as a rule. */
+/* A host that was saved without "processor" usually still shows its processor in its libraries' paths. */
 static const struct processor *processor_of(json_t *saved, const struct host *host)
 {
     const struct processor *both[] = {processor_named("amd64"), processor_named("arm64")};
@@ -118,7 +118,8 @@ static bool add_file(struct loading *loading, const char *path, struct error *er
     return added || fail_within(error, "%s", equal(path, "-") ? "standard input" : path);
 }
 
-/* Such a file is not passed over, since the fleet would then be smaller than its owner believes. */
+/* Whether a file that is not named .json seems to describe hosts. Such a file is an error, since skipping it would make
+ * the fleet smaller than its owner believes. */
 static bool may_hold_hosts(const char *path)
 {
     const char *suffix = strrchr(path_name(path), '.');
@@ -128,7 +129,7 @@ static bool may_hold_hosts(const char *path)
     char head[64] = "";
     if (fd < 0 || read(fd, head, sizeof head - 1) < 0)
         return true;
-    const char *start = trim(or_else(after(head, "\xef\xbb\xbf"), head));
+    const char *start = trim(without_utf8_mark(head));
     /* JSON, YAML, what `kubectl get` and `kubectl describe` print by default, and gzip. */
     static const char *const beginnings[] = {
         "{", UTF16_MARK, "apiVersion:", "---\napiVersion:", "NAME  ", "Name:  ", "\x1f\x8b"};

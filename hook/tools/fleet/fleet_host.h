@@ -9,7 +9,7 @@ struct fleet_host {
     const struct host *host;           /* NULL for the live one, and when `unknown` is set. Equal ones may be shared */
     const struct processor *processor; /* NULL when it is not known */
     const char *unknown;               /* why nothing can be said of its GPUs, or NULL */
-    const char *product;               /* then the GPU's name, or the machine type or label that tells of it; or NULL */
+    const char *product;               /* with `unknown`: the GPU's name, machine type or label; or NULL */
 };
 
 struct fleet {

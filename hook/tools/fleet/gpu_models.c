@@ -158,7 +158,7 @@ static const struct gpu_model models[] = {
 };
 
 /* Words for the maker, the socket or the way that a GPU is shared. They change nothing that is judged. */
-static const char *const idle_words[] = {
+static const char *const ignored_words[] = {
     "nvidia",  "tesla",       "geforce", "amd",  "radeon", "instinct", "gpu",    "sxm*",       "pcie",
     "hbm*",    "oam",         "mega",    "vws",  "shared", "vf",       "server", "generation", "blackwell",
     "edition", "workstation", "nvlink",  "with", "design", "ac",       "lc",     "active",     "oem"};
@@ -173,9 +173,9 @@ struct wanted {
     bool sliced; /* a MIG instance of it */
 };
 
-static bool is_idle(const char *word)
+static bool is_ignored(const char *word)
 {
-    EACH_IN_ARRAY (pattern, idle_words)
+    EACH_IN_ARRAY (pattern, ignored_words)
         if (fnmatch(*pattern, word, 0) == 0)
             return true;
     return false;
@@ -201,7 +201,7 @@ static struct wanted parse_name(const char *name)
         if ((unit_follows || has_word("g gb", word + digits)) && parse_number(copy_part(word, digits), 999, &size)) {
             wanted.gigabytes = (unsigned)size;
             i += unit_follows;
-        } else if (!is_idle(word)) {
+        } else if (!is_ignored(word)) {
             PUSH(kept, word);
         }
     }

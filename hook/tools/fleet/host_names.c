@@ -14,7 +14,7 @@ static const char *target_of(const struct device *device)
 static const char *short_name(const struct device *device)
 {
     struct gpu_model model;
-    const char *name = gpu_model_find(device->name, &model, &(struct error){0}) ? model.name : device->name;
+    const char *name = gpu_model_find(device->name, &model, NULL) ? model.name : device->name;
     if (device_is_only_a_target(device))
         return target_of(device);
     name = or_else(after(name, "NVIDIA "), or_else(after(name, "NVIDIA-"), name));

@@ -31,7 +31,9 @@ static const char *nvidia_version(const json_t *labels, const char *name)
         if (part)
             PUSH(parts, part);
     }
-    return full ? full : parts.count ? join(parts, ".") : NULL;
+    if (full)
+        return full;
+    return parts.count ? join(parts, ".") : NULL;
 }
 
 /* Of the labels PREFIX.VERSION=true. */
@@ -47,7 +49,8 @@ static struct strings versions_labelled(json_t *labels, const char *prefix)
     return versions;
 }
 
-/* Ours name every kind of GPU in a node, and NVIDIA's only one. NVIDIA's add the product and its memory. */
+/* gpu-hook's labels name every kind of GPU in a node, while NVIDIA's name only one kind. Only NVIDIA's labels give the
+ * product and its memory. */
 static struct facts facts_of(json_t *node, struct assumptions given)
 {
     json_t *labels = json_at(node, "metadata.labels");
@@ -75,11 +78,13 @@ static struct facts facts_of(json_t *node, struct assumptions given)
 /* No label has NVML's brand, which decides whether an image's forward-compatibility libraries count. */
 static const char *brand_of(const char *product)
 {
-    static const char *const words[][2] = {{"GeForce", "geforce"}, {"TITAN", "titan"},  {"Quadro", "quadro"},
-                                           {"RTX", "nvidiartx"},   {"Tesla-", "tesla"}, {"NVIDIA-", "nvidia"}};
-    EACH_IN_ARRAY (word, words)
-        if (product && strstr(product, (*word)[0]))
-            return (*word)[1];
+    static const struct {
+        const char *word, *brand;
+    } signs[] = {{"GeForce", "geforce"}, {"TITAN", "titan"},  {"Quadro", "quadro"},
+                 {"RTX", "nvidiartx"},   {"Tesla-", "tesla"}, {"NVIDIA-", "nvidia"}};
+    EACH_IN_ARRAY (sign, signs)
+        if (product && strstr(product, sign->word))
+            return sign->brand;
     return NULL;
 }
 
@@ -128,7 +133,9 @@ static bool assume(struct facts facts, struct gpu_model model, const char *brand
 static const char *foreign_platform(const json_t *labels)
 {
     const char *os = node_label(labels, "kubernetes.io/os"), *arch = node_label(labels, "kubernetes.io/arch");
-    return os && !equal(os, "linux") ? os : processor_named(arch) ? NULL : arch;
+    if (os && !equal(os, "linux"))
+        return os;
+    return processor_named(arch) ? NULL : arch;
 }
 
 /* `made` has the place in the fleet of the first node with each set of facts. */

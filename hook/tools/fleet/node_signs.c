@@ -95,7 +95,7 @@ static const struct machine_type *machine_type_of(json_t *node)
     return NULL;
 }
 
-static bool speaks_of_gpus(const char *key)
+static bool mentions_gpus(const char *key)
 {
     return strcasestr(key, "gpu") || strcasestr(key, "cuda");
 }
@@ -112,14 +112,14 @@ static bool is_gpu_label(const char *key, const char *value)
         return true;
     if (starts_with(key, NFD_PCI))
         return matches(NFD_PCI "@(10de|@(03|12)??_@(10de|1002))[._]*", key);
-    return speaks_of_gpus(key) || starts_with(key, "aliyun.accelerator/nvidia") ||
+    return mentions_gpus(key) || starts_with(key, "aliyun.accelerator/nvidia") ||
            (ends_with(key, "accelerator") && matches("@(nvidia|amd)*", value));
 }
 
 /* Admins name the resources under these prefixes, and the same vendors' network cards and FPGAs are there too. */
 static bool is_gpu_resource(const char *key)
 {
-    if (speaks_of_gpus(key) || matches("*/@(dri|render)", key))
+    if (mentions_gpus(key) || matches("*/@(dri|render)", key))
         return true;
     return matches("@(nvidia|amd).com/*", key) &&
            !matches("*/*@(hostdev|sriov|rdma|roce|mlnx|mellanox|connectx|bluefield|infiniband|nic|net|rail|xilinx)*",

@@ -19,7 +19,7 @@
 
 #define MOST_RESERVE (1024 * (uint64_t)MIB)
 
-/* Where driver_files_find looks for each kind. */
+/* The file's path within the copy: where driver_files_find looks for that kind of file. */
 static const char *place_of(const struct driver *driver, const struct driver_file *file)
 {
     if (file->kind == FILE_LIBRARY || file->kind == FILE_LIBRARY32)
@@ -92,7 +92,7 @@ static bool copy_file(const char *source, const char *folder, const char *place,
     return true;
 }
 
-static bool is_nvidias(const struct driver *driver, const struct manifest *manifest)
+static bool is_nvidia_manifest(const struct driver *driver, const struct manifest *manifest)
 {
     return driver_library(driver, path_name(manifest->library));
 }
@@ -112,7 +112,7 @@ bool copy_driver(const struct driver *driver, const char *folder, struct copy_to
         if (!copy_file(file->path, folder, place_of(driver, file), driver->version, totals, error))
             return false;
     EACH (manifest, driver->manifests)
-        if (is_nvidias(driver, manifest) &&
+        if (is_nvidia_manifest(driver, manifest) &&
             !copy_file(manifest->path, folder, manifest_place(manifest), driver->version, totals, error))
             return false;
     return true;
@@ -177,7 +177,7 @@ static const char *fingerprint(const struct driver *driver)
              format("%u %s %jd %jd", file->kind, file->name, (intmax_t)status.st_size, (intmax_t)status.st_mtime));
     }
     EACH (manifest, driver->manifests)
-        if (is_nvidias(driver, manifest))
+        if (is_nvidia_manifest(driver, manifest))
             PUSH(lines, format("manifest %u %s", manifest->kind, manifest->content));
     strings_sort(lines);
     return join(lines, "\n");

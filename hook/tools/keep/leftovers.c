@@ -68,7 +68,8 @@ static bool runs_this_program(pid_t pid)
            (equal(path_name(program), "gpu-hook") || equal(path_name(program), "gpu-hook (deleted)"));
 }
 
-/* Those that begin from now on do not choose a leftover. */
+/* Waits for the starts that are under way, and returns false if one outlasts the wait. Starts that begin later do not
+ * choose a leftover. */
 static bool await_present_starts(void)
 {
     struct process_ids starts = {0};

@@ -111,7 +111,7 @@ static bool put_in_place(const char *stage, const char *folder, struct error *er
     return true;
 }
 
-static bool make_copy(const struct driver *driver, const char **said, struct error *error)
+static bool make_copy(const struct driver *driver, const char **message, struct error *error)
 {
     struct statvfs system;
     if (statvfs(KEPT_DIR, &system) == 0 && (system.f_flag & ST_NOEXEC))
@@ -125,13 +125,13 @@ static bool make_copy(const struct driver *driver, const char **said, struct err
         tree_remove(stage, &(struct error){0});
         return false;
     }
-    *said = format("Kept driver %s in %s: %u hard links, %u reflinks and %u copies of %" PRIu64 " MiB in all.",
-                   driver->version, folder, totals.linked, totals.cloned, totals.copied,
-                   (totals.copied_bytes + MIB - 1) / MIB);
+    *message = format("Kept driver %s in %s: %u hard links, %u reflinks and %u copies of %" PRIu64 " MiB in all.",
+                      driver->version, folder, totals.linked, totals.cloned, totals.copied,
+                      (totals.copied_bytes + MIB - 1) / MIB);
     return true;
 }
 
-static bool has_no_gap(const struct driver *driver)
+static bool is_complete(const struct driver *driver)
 {
     EACH (file, driver->files)
         if (file->lacks)
@@ -139,18 +139,19 @@ static bool has_no_gap(const struct driver *driver)
     return driver->state == DRIVER_READY && driver_library(driver, "libcuda.so.1");
 }
 
-static bool keep_loaded(const struct settings *settings, const char *version, bool replace, const char **said,
+static bool keep_loaded(const struct settings *settings, const char *version, bool replace, const char **message,
                         bool *checked, struct error *error)
 {
     const char *folder = path_join(KEPT_DIR, version);
     struct driver wanted = driver_on_host(settings, version), copy;
     const bool has_copy = read_copy(folder, version, &copy);
-    /* What has gone since this boot began may be an upgrade under way. What is still gone after a boot was meant. */
-    const bool settled = !equal(file_text(path_join(folder, KEPT_BOOT_FILE), KIB), boot_id()) && has_no_gap(&wanted);
+    /* Files that have vanished during this boot may mean an upgrade under way. Files that are still gone after a reboot
+     * were removed on purpose. */
+    const bool settled = !equal(file_text(path_join(folder, KEPT_BOOT_FILE), KIB), boot_id()) && is_complete(&wanted);
     if (has_copy && !replace && !settled)
         kept_fall_back(&wanted, &(struct watch){0});
     if (wanted.kept) {
-        *said =
+        *message =
             format("Some of the host's files of driver %s are missing or changed, so the copy in %s stays as it is.",
                    version, folder);
         return true;
@@ -166,8 +167,8 @@ static bool keep_loaded(const struct settings *settings, const char *version, bo
         replace_damaged(&own, &wanted);
     *checked = true;
     if (!has_copy || damaged || !drivers_are_same(&wanted, &copy))
-        return make_copy(&wanted, said, error);
-    *said = format("The copy of driver %s in %s is up to date.", version, folder);
+        return make_copy(&wanted, message, error);
+    *message = format("The copy of driver %s in %s is up to date.", version, folder);
     return note_boot(folder, error);
 }
 
@@ -206,7 +207,7 @@ static const char *closed_folder(void)
 }
 
 /* `version` is NULL when no driver is to be kept. */
-static bool update_locked(const struct settings *settings, const char *version, bool replace, const char **said,
+static bool update_locked(const struct settings *settings, const char *version, bool replace, const char **message,
                           struct error *error)
 {
     struct strings withdrawn = {0};
@@ -214,7 +215,7 @@ static bool update_locked(const struct settings *settings, const char *version, 
     /* First, since the new copy may need the room. */
     if (!withdraw_others(version, &withdrawn, error) || leftovers_remove(error) == LEFTOVERS_FAILED)
         return false;
-    if (version && !keep_loaded(settings, version, replace, said, &checked, error))
+    if (version && !keep_loaded(settings, version, replace, message, &checked, error))
         return false;
     const enum leftovers leftovers = leftovers_remove(error);
     if (leftovers == LEFTOVERS_FAILED)
@@ -223,23 +224,24 @@ static bool update_locked(const struct settings *settings, const char *version, 
     if (checked && leftovers != LEFTOVERS_NONE)
         utimensat(AT_FDCWD, path_join(KEPT_DIR, version), NULL, 0);
     if (version && closed_folder())
-        *said =
-            format("%s Rootless containers cannot use it while other users may not enter %s.", *said, closed_folder());
+        *message = format("%s Rootless containers cannot use it while other users may not enter %s.", *message,
+                          closed_folder());
     if (withdrawn.count)
-        *said = format("%s Removed the copy of %s.", *said, join(withdrawn, " and "));
+        *message = format("%s Removed the copy of %s.", *message, join(withdrawn, " and "));
     if (leftovers == LEFTOVERS_IN_USE)
-        *said = format("%s Old files stay until the next `gpu-hook keep`, since a start may be using them.", *said);
+        *message =
+            format("%s Old files stay until the next `gpu-hook keep`, since a start may be using them.", *message);
     return true;
 }
 
-bool store_update(const struct settings *settings, bool replace, const char **said, struct error *error)
+bool store_update(const struct settings *settings, bool replace, const char **message, struct error *error)
 {
     struct host host = {0};
     const char *version = NULL;
     if (!settings->keep_driver)
-        *said = "No driver is kept, since keep_driver is off.";
+        *message = "No driver is kept, since keep_driver is off.";
     else if (tegra_identity() || !kernel_module_read(&host))
-        *said = "No driver is kept, since no kernel module of a desktop or data-centre GPU is loaded.";
+        *message = "No driver is kept, since no kernel module of a desktop or data-centre GPU is loaded.";
     else
         version = host.driver.version;
     if (!version && !is_directory(KEPT_DIR))
@@ -253,8 +255,8 @@ bool store_update(const struct settings *settings, bool replace, const char **sa
     if (lock < 0)
         return false;
     if (version && replace && driver_on_host(settings, version).state == DRIVER_NO_LIBRARIES) {
-        *said = "No driver is kept, since the host has no libraries of one.";
+        *message = "No driver is kept, since the host has no libraries of one.";
         version = NULL;
     }
-    return update_locked(settings, version, replace, said, error);
+    return update_locked(settings, version, replace, message, error);
 }

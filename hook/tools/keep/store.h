@@ -1,4 +1,5 @@
-/* This folder has the only code that writes in KEPT_DIR. A start reads it through root/host/kept.h. */
+/* Keeps a copy of the loaded driver in KEPT_DIR, the store. Only the code in this folder writes there. A start reads it
+ * through root/host/kept.h. */
 #pragma once
 
 #include "model/host.h"

@@ -192,7 +192,7 @@ static void scan_file(struct scan *scan, DIR *folder, const char *name)
     free(text);
 }
 
-static void read_writer(const void *input, struct share *share)
+static void read_logs_of_user(const void *input, struct share *share)
 {
     const struct search *search = input;
     const struct writer *writer = writer_of(search, share->uid);
@@ -232,7 +232,7 @@ struct users_items guest_logs_read(const char *container, size_t count, struct o
         if (writer->ids.count)
             PUSH(users, writer->uid);
     }
-    const struct budget budget = {.read = read_writer,
+    const struct budget budget = {.read = read_logs_of_user,
                                   .input = &search,
                                   .in_all = COST_OF_ALL_USERS,
                                   .each = COST_OF_A_USER,

@@ -16,7 +16,7 @@ struct holders {
 struct holders holders_list(const char *newest);
 /* The same with a host that was probed, so that mounts also show MIG instances and other vendors' GPUs. */
 struct holders holders_on(const struct host *host, const char *newest);
-/* That version, from a host that was probed. */
+/* The value for `newest`, from the driver of a host that was probed. */
 const char *newest_driver(const struct driver *driver);
 
 /* These also take a record of the log. */

@@ -80,7 +80,8 @@ static bool find_names(const void *input, struct bytes *answer, struct error *er
     return true;
 }
 
-/* Root's own bundles get the whole wait each, until one has timed out. Another user's share one deadline. */
+/* Reads the container's names from its bundle. Each of root's own bundles gets the whole timeout, until one has timed
+ * out. All the bundles of another user share one deadline. */
 static void add_names(struct reader *reader, json_t *record, json_t *holder)
 {
     static const char *const keys[] = {"name", "image", "pod", "namespace"};

@@ -149,7 +149,7 @@ struct users_items shares_read(const struct budget *budget, struct uids users, s
             left -= (size_t)json_integer_value(json_at(turn.answer, "spent"));
         PUSH(turns, turn);
     }
-    /* Most users need little, and what they left goes to the others. */
+    /* Most users need little, and what they left over goes to the users who ran out. */
     const size_t larger = equal_share(budget, left, wanting);
     struct users_items found = {0};
     EACH (turn, turns) {

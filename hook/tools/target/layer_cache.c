@@ -74,15 +74,15 @@ static bool is_only_ours(const char *folder)
 
 bool layer_cache_open(const char *named, struct layer_cache *cache)
 {
-    static bool told;
+    static bool warned;
     struct error error;
     *cache = (struct layer_cache){.folder = named ? named : own_folder()};
     if (!cache->folder)
         return false;
     if (!directory_make(cache->folder, S_IRWXU, &error)) {
-        if (named && !told)
+        if (named && !warned)
             fprintf(stderr, "gpu-hook: going on without the layer cache: %s\n", printable(error.message, MOST_SHOWN));
-        told = true;
+        warned = true;
         return false;
     }
     return (named || is_only_ours(cache->folder)) && (cache->build = this_build());
@@ -119,10 +119,10 @@ int layer_cache_find(const struct layer_cache *cache, const char *digest)
 /* An entry that a crash leaves incomplete fails its checksum, so nothing is synced. */
 void layer_cache_store(const struct layer_cache *cache, const char *digest, int scratch, struct ranges *ranges)
 {
-    uint64_t chance;
-    if (ranges_tidy(ranges, file_size(scratch)) > MOST_CACHE_BYTES || getrandom(&chance, sizeof chance, 0) < 0)
+    uint64_t suffix;
+    if (ranges_tidy(ranges, file_size(scratch)) > MOST_CACHE_BYTES || getrandom(&suffix, sizeof suffix, 0) < 0)
         return;
-    const char *stem = entry_stem(cache, digest), *temporary = format("%s.%016" PRIx64 ".layer", stem, chance);
+    const char *stem = entry_stem(cache, digest), *temporary = format("%s.%016" PRIx64 ".layer", stem, suffix);
     scoped_fd const int fd = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0660);
     if (fd < 0)
         return;

@@ -154,7 +154,8 @@ static bool start_unpacker(const struct layer_supply *supply, const struct layer
                        &error);
 }
 
-/* What the child foresees, and what an earlier entry held, so that two images that share a layer do not take turns. */
+/* The ranges that the child predicts, and those that an earlier entry held. Without the latter, two images that share a
+ * layer would keep replacing each other's entry. */
 static struct ranges ranges_to_keep(const struct layer_supply *supply, const char *digest, struct child *child)
 {
     struct ranges ranges = {0};

@@ -47,15 +47,15 @@ static struct strings graph_driver_layers(json_t *description)
     return split(format("%s:%s", top, or_else(json_string_at(description, "GraphDriver.Data.LowerDir"), "")), ":");
 }
 
-/* Docker's builder keeps the upper folder of a step as its layer. Where the kernel has these on by default,
- * that may only point to a file or a folder below it, which our reader does not follow. */
+/* Docker's builder keeps the upper folder of a step as its layer. If overlayfs has metacopy or redirect_dir on by
+ * default, an entry of such a layer may only point to a file or a folder below it, which our reader does not follow. */
 static bool layers_may_point_below(const char *engine)
 {
     return equal(engine, "docker") && (starts_with(file_text("/sys/module/overlay/parameters/metacopy", KIB), "Y") ||
                                        starts_with(file_text("/sys/module/overlay/parameters/redirect_dir", KIB), "Y"));
 }
 
-static bool hold(const char *engine, json_t *description, struct strings layers, struct holder *holder)
+static bool serve_layers(const char *engine, json_t *description, struct strings layers, struct image_server *server)
 {
     if (!layers.count || layers.count != json_array_size(json_at(description, "RootFS.Layers")) ||
         layers_may_point_below(engine))
@@ -65,25 +65,28 @@ static bool hold(const char *engine, json_t *description, struct strings layers,
         if (**layer != '/' || is_directory(path_join(path_parent(*layer), "composefs-data")))
             return false;
     scoped_fd const int namespace_fd = geteuid() != 0 ? engines_user_namespace(engine) : -1;
-    return holder_of_folders((struct folders_input){.folders = layers, true, namespace_fd}, holder, &(struct error){0});
+    return image_server_from_folders((struct folders_input){.folders = layers, true, namespace_fd}, server,
+                                     &(struct error){0});
 }
 
-bool overlay_store_hold(const char *engine, json_t *description, struct holder *holder)
+bool overlay_store_serve(const char *engine, json_t *description, struct image_server *server)
 {
-    return hold(engine, description, graph_driver_layers(description), holder);
+    return serve_layers(engine, description, graph_driver_layers(description), server);
 }
 
 /* Docker says where its containerd listens from release 27 on. Before that, it is its own or the system's. */
 static const char *containerd_address(void)
 {
     const char *own = "/run/docker/containerd/containerd.sock";
-    const char *said =
+    const char *reported =
         program_output(WORDS("docker", "info", "--format", "{{.Containerd.Address}}"), &(struct error){0});
-    return starts_with(said, "/") ? trim(said) : access(own, F_OK) == 0 ? own : "/run/containerd/containerd.sock";
+    if (starts_with(reported, "/"))
+        return trim(reported);
+    return access(own, F_OK) == 0 ? own : "/run/containerd/containerd.sock";
 }
 
-bool overlay_store_hold_through(const char *engine, json_t *description, const char *container_id,
-                                struct holder *holder)
+bool overlay_store_serve_through(const char *engine, json_t *description, const char *container_id,
+                                 struct image_server *server)
 {
     const char *driver = json_string_at(description, "GraphDriver.Name");
     if (!equal(engine, "docker") || geteuid() != 0 || (driver && *driver && !equal(driver, "overlayfs")))
@@ -97,5 +100,6 @@ bool overlay_store_hold_through(const char *engine, json_t *description, const c
                                          &(struct error){0});
     struct strings layers = split(last_of(values_after(split(command, ",\n"), "lowerdir=")), ":");
     /* The top one is Docker's own, with /.dockerenv and the like, and goes with the container. */
-    return layers.count && hold(engine, description, (struct strings){layers.items + 1, layers.count - 1}, holder);
+    return layers.count &&
+           serve_layers(engine, description, (struct strings){layers.items + 1, layers.count - 1}, server);
 }

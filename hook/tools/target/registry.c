@@ -92,21 +92,21 @@ static bool open_image(struct proxy *proxy, const char *name, struct error *erro
     return reply != NULL;
 }
 
-static json_t *read_through(struct proxy *proxy, const char *name, struct unpack_input input, struct holder *holder,
-                            struct error *error)
+static json_t *read_through(struct proxy *proxy, const char *name, struct unpack_input input,
+                            struct image_server *server, struct error *error)
 {
     if (!open_image(proxy, name, error))
         return NULL;
     json_t *summary =
-        holder_of_image(input, &(struct supplier){fetch, proxy, format("reading %s", name)}, holder, error);
-    /* A broken pipe is only what our own refusal looks like from there. */
+        image_server_from_layers(input, &(struct supplier){fetch, proxy, format("reading %s", name)}, server, error);
+    /* skopeo sees a broken pipe whenever we stop reading, so that error adds nothing to ours. */
     struct error cause = {""};
     if (!summary && error->code != ETIMEDOUT && !finish_pipe(proxy, &cause) && !strstr(cause.message, "broken pipe"))
         error->message = format("%s; %s", error->message, cause.message);
     return summary;
 }
 
-json_t *registry_read(const char *name, struct unpack_input input, struct holder *holder, struct error *error)
+json_t *registry_read(const char *name, struct unpack_input input, struct image_server *server, struct error *error)
 {
     int ends[2];
     struct program skopeo;
@@ -125,7 +125,7 @@ json_t *registry_read(const char *name, struct unpack_input input, struct holder
         return NULL;
     }
     struct proxy proxy = {socket};
-    json_t *summary = read_through(&proxy, name, input, holder, error);
+    json_t *summary = read_through(&proxy, name, input, server, error);
     if (!proxy.gone)
         kill(skopeo.pid, SIGKILL);
     program_finish(&skopeo, proxy.gone ? error : &(struct error){0});

@@ -86,13 +86,13 @@ static int fetch_from_layout(void *state, const char *name, __attribute__((unuse
     return fd;
 }
 
-json_t *stored_image_read(const struct stored_image *image, struct unpack_input input, struct holder *holder,
+json_t *stored_image_read(const struct stored_image *image, struct unpack_input input, struct image_server *server,
                           struct error *error)
 {
     input.source = image->source;
     input.reference = image->reference;
     if (image->source == SOURCE_REGISTRY)
-        return registry_read(image->path, input, holder, error);
+        return registry_read(image->path, input, server, error);
     scoped_fd int fd = equal(image->path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                : open(image->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     struct stat status;
@@ -111,7 +111,7 @@ json_t *stored_image_read(const struct stored_image *image, struct unpack_input 
     const struct supplier supplier = {image->source == SOURCE_LAYOUT ? fetch_from_layout : supply_descriptor, &fd,
                                       format("reading %s", image->path),
                                       S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0};
-    json_t *summary = holder_of_image(input, &supplier, holder, error);
+    json_t *summary = image_server_from_layers(input, &supplier, server, error);
     json_object_set_new(summary, "Piped", json_boolean(!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)));
     return summary;
 }

@@ -1,7 +1,7 @@
 /* An image outside any engine: an archive, an OCI layout or a registry's, named by a path or as skopeo names it. */
 #pragma once
 
-#include "tools/target/holder.h"
+#include "tools/target/image_server.h"
 
 struct stored_image {
     enum unpack_source source;
@@ -11,6 +11,6 @@ struct stored_image {
 
 /* False when the name is of something else. */
 bool stored_image_named(const char *name, struct stored_image *image);
-/* Returns as holder_of_image does, with "Piped" too. */
-json_t *stored_image_read(const struct stored_image *image, struct unpack_input input, struct holder *holder,
+/* Returns as image_server_from_layers does, with "Piped" too. */
+json_t *stored_image_read(const struct stored_image *image, struct unpack_input input, struct image_server *server,
                           struct error *error);

@@ -122,7 +122,8 @@ static bool is_python_environment(const char *folder)
            !is_directory(path_join(folder, "proc"));
 }
 
-/* Its links and libraries lead out into this machine, which therefore stands for the image. */
+/* A Python environment's links and libraries lead out into this machine, so this machine's root stands for the
+ * image. */
 static bool container_of_environment(const char *folder, const struct stat *status, struct container *container,
                                      struct error *error)
 {
@@ -195,9 +196,12 @@ static bool take_image(const char *name, json_t *description, struct target *tar
                         asked ? format("linux/%s", asked->oci_name) : "linux/amd64 or linux/arm64");
         target->processor = found;
     }
-    target->platforms = asked || !json_is_true(json_at(description, "MorePlatforms")) ? PLATFORMS_ONE
-                        : json_is_true(json_at(description, "Piped"))                 ? PLATFORMS_PASSED
-                                                                                      : PLATFORMS_MORE;
+    if (asked || !json_is_true(json_at(description, "MorePlatforms")))
+        target->platforms = PLATFORMS_ONE;
+    else if (json_is_true(json_at(description, "Piped")))
+        target->platforms = PLATFORMS_PIPED;
+    else
+        target->platforms = PLATFORMS_MORE;
     return container_of_root(name, NULL, json_at(description, "Config"), &target->container, error);
 }
 
@@ -217,7 +221,11 @@ static bool open_by_kind(const struct target_options *options, const char *name,
     struct stored_image stored;
     struct stat status;
     const char *in_docker = after(name, "docker-daemon:"), *in_podman = after(name, "containers-storage:");
-    const char *engine = in_docker ? "docker" : in_podman ? "podman" : options->engine;
+    const char *engine = options->engine;
+    if (in_docker)
+        engine = "docker";
+    else if (in_podman)
+        engine = "podman";
     if (engine) {
         name = or_else(in_docker, or_else(in_podman, name));
         if (!isalnum((unsigned char)*name))
@@ -227,8 +235,8 @@ static bool open_by_kind(const struct target_options *options, const char *name,
         target->platforms = stored.source == SOURCE_REGISTRY && !options->processor ? PLATFORMS_MORE : PLATFORMS_ONE;
         target->stored = stored;
         target->input = input;
-        target->holder.layers = options->cached ? layer_supply_new(options->cache_folder, options->most_bytes) : NULL;
-        target->summary = stored_image_read(&stored, input, &target->holder, error);
+        target->server.layers = options->cached ? layer_supply_new(options->cache_folder, options->most_bytes) : NULL;
+        target->summary = stored_image_read(&stored, input, &target->server, error);
         return target->summary ? take_image(name, target->summary, target, error)
                                : fail_within(error, "cannot read %s", name);
     } else if (stat(name, &status) == 0) {
@@ -236,7 +244,7 @@ static bool open_by_kind(const struct target_options *options, const char *name,
     } else if (is_surely_a_path(name)) {
         return fail_errno(error, "cannot open %s", name);
     }
-    return take_image(name, engine_image_read(name, engine, input, &target->holder, error), target, error);
+    return take_image(name, engine_image_read(name, engine, input, &target->server, error), target, error);
 }
 
 bool target_open(const struct target_options *options, const char *name, struct processor_choice choice,
@@ -271,8 +279,8 @@ int target_reach(struct target *target, struct error *error)
 {
     struct container_handle handle;
     struct statvfs system;
-    if (target->holder.child.pid || target->fd >= 0)
-        return target->fd >= 0 ? target->fd : target->holder.channel;
+    if (target->server.child.pid || target->fd >= 0)
+        return target->fd >= 0 ? target->fd : target->server.channel;
     if (!container_open(&target->container, &handle, error))
         return -1;
     target->fd = handle.root_fd;
@@ -286,18 +294,18 @@ int target_reach(struct target *target, struct error *error)
     target->fd = -1;
     struct folders_input input = {.user_namespace = -1, target->container.user};
     PUSH(input.folders, target->container.rootfs);
-    return holder_of_folders(input, &target->holder, error) ? target->holder.channel : -1;
+    return image_server_from_folders(input, &target->server, error) ? target->server.channel : -1;
 }
 
 bool target_lacked_content(struct target *target)
 {
-    return target->holder.layers && layer_supply_drop_lacking(target->holder.layers);
+    return target->server.layers && layer_supply_drop_lacking(target->server.layers);
 }
 
 bool target_read_again(struct target *target, struct error *error)
 {
-    holder_end(&target->holder);
-    const json_t *summary = stored_image_read(&target->stored, target->input, &target->holder, error);
+    image_server_end(&target->server);
+    const json_t *summary = stored_image_read(&target->stored, target->input, &target->server, error);
     return summary && (json_equal(summary, target->summary) || fail(error, "it changed while it was being read"));
 }
 
@@ -305,7 +313,7 @@ void target_close(struct target *target)
 {
     close_fd(&target->fd);
     target->fd = -1;
-    holder_end(&target->holder);
-    if (target->holder.layers)
-        layer_supply_end(target->holder.layers);
+    image_server_end(&target->server);
+    if (target->server.layers)
+        layer_supply_end(target->server.layers);
 }

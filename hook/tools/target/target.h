@@ -39,8 +39,8 @@ struct processor_choice {
 
 enum platforms {
     PLATFORMS_ONE,
-    PLATFORMS_MORE,   /* opening it for another processor may give other files, or another reading of them */
-    PLATFORMS_PASSED, /* it has more, but came down a pipe */
+    PLATFORMS_MORE,  /* opening it for another processor may give other files, or another reading of them */
+    PLATFORMS_PIPED, /* it has more, but came down a pipe */
 };
 
 struct target {
@@ -50,7 +50,7 @@ struct target {
     bool is_bundle, root_read_only;
     const char *lone_file; /* its name, or NULL */
     int fd;                /* of a lone file, or of a root that the reader enters itself; else -1 */
-    struct holder holder;
+    struct image_server server;
     /* An archive, a layout or a registry's image, for target_read_again. */
     struct stored_image stored;
     struct unpack_input input;

@@ -81,7 +81,7 @@ static json_t *choose_platform(const char *engine, json_t *description, const ch
     return description;
 }
 
-/* A process of its own does it, so that even a kill leaves nothing. */
+/* Starts a process that removes the container when its pipe closes, so that nothing is left even if we are killed. */
 static bool arrange_removal(const char *engine, const char *container, struct cleanup *cleanup, struct error *error)
 {
     int ends[2];
@@ -116,7 +116,7 @@ static const char *create(const char *engine, const char *container, json_t *des
 }
 
 static bool unpack_export(const char *engine, const char *container, struct unpack_input input,
-                          struct supplier supplier, struct holder *holder, struct error *error)
+                          struct supplier supplier, struct image_server *server, struct error *error)
 {
     int ends[2];
     struct program export;
@@ -127,10 +127,10 @@ static bool unpack_export(const char *engine, const char *container, struct unpa
     close(ends[1]);
     supplier.state = &ends[0];
     input.source = SOURCE_EXPORT;
-    const bool unpacked = started && holder_of_image(input, &supplier, holder, error);
+    const bool unpacked = started && image_server_from_layers(input, &supplier, server, error);
     close_fd(&ends[0]);
 
-    /* When one fails the other does too, so both are heard. */
+    /* When the export or the unpacking fails, the other fails too, so both errors are reported. */
     struct error from_engine;
     if (!started || program_finish(&export, &from_engine))
         return unpacked;
@@ -139,34 +139,34 @@ static bool unpack_export(const char *engine, const char *container, struct unpa
 }
 
 static bool read_through_container(const char *name, const char *engine, json_t *description, struct unpack_input input,
-                                   struct holder *holder, struct error *error)
+                                   struct image_server *server, struct error *error)
 {
-    uint64_t chance;
+    uint64_t suffix;
     struct cleanup cleanup;
-    if (getrandom(&chance, sizeof chance, 0) < 0)
+    if (getrandom(&suffix, sizeof suffix, 0) < 0)
         return fail_errno(error, "cannot choose a container's name");
-    const char *container = format("gpu-hook-%016" PRIx64, chance);
+    const char *container = format("gpu-hook-%016" PRIx64, suffix);
     if (!arrange_removal(engine, container, &cleanup, error))
         return false;
     const struct supplier supplier = {supply_descriptor, NULL, format("copying %s", name),
                                       (uint64_t)json_number_value(json_at(description, "Size"))};
     const char *id = create(engine, container, description, &cleanup, error);
-    const bool copied = id && (overlay_store_hold_through(engine, description, trim(id), holder) ||
-                               unpack_export(engine, container, input, supplier, holder, error));
+    const bool copied = id && (overlay_store_serve_through(engine, description, trim(id), server) ||
+                               unpack_export(engine, container, input, supplier, server, error));
     close(cleanup.fd);
     TEMP_FAILURE_RETRY(waitpid(cleanup.pid, NULL, 0));
     return copied || fail_within(error, "cannot copy the image %s", name);
 }
 
-json_t *engine_image_read(const char *name, const char *engine, struct unpack_input input, struct holder *holder,
+json_t *engine_image_read(const char *name, const char *engine, struct unpack_input input, struct image_server *server,
                           struct error *error)
 {
     json_t *description = find_image(name, &engine, error);
     if (!description)
         return NULL;
     description = choose_platform(engine, description, input.architecture);
-    return overlay_store_hold(engine, description, holder) ||
-                   read_through_container(name, engine, description, input, holder, error)
+    return overlay_store_serve(engine, description, server) ||
+                   read_through_container(name, engine, description, input, server, error)
                ? description
                : NULL;
 }

@@ -164,7 +164,7 @@ static void take_token(struct lexer *lexer, struct token token)
 
 struct js_imports javascript_imports(const char *text)
 {
-    struct lexer lexer = {or_else(after(text, "\xef\xbb\xbf"), text)};
+    struct lexer lexer = {without_utf8_mark(text)};
     while (*(lexer.at = past_blanks(lexer.at))) {
         const struct token token = next_token(&lexer);
         take_token(&lexer, token);

@@ -65,7 +65,7 @@ static bool cuda_serves(const char *cuda, struct fleet_gpus gpus)
     return true;
 }
 
-/* An extension must be built for its PyTorch, and so with that one's CUDA. */
+/* An extension must be built for its PyTorch, and therefore with the CUDA version of that PyTorch. */
 static const char *advise_extension(const struct judge_context *context)
 {
     const struct component *component = context->component, *base = component_base(context);
@@ -130,7 +130,7 @@ static bool is_too_new_for(const struct judge_context *context, const struct fle
     return false;
 }
 
-/* No driver mends these, and they would be the next finding. */
+/* Whether the code has faults that no driver mends. The user would meet them right after upgrading the driver. */
 static bool has_other_faults(const struct judge_context *context, unsigned oldest_sm)
 {
     EACH (component, context->variant) {

@@ -52,8 +52,8 @@ static bool uses_gpu_build(const struct inspection *inspection)
     return false;
 }
 
-/* Beside a GPU build of something else, a CPU build is a choice. Where the command imports only the CPU build, another
- * package may still import the other. */
+/* For a build that cannot use this GPU. A CPU build is taken as deliberate when another package is a GPU build. If the
+ * command imports only the CPU build, some other package may still import the GPU build. */
 static struct ruling judge_other_build(struct judge_context *context)
 {
     const bool nvidia = context->nvidia_gpus.count;
@@ -82,9 +82,11 @@ static struct ruling judge_other_build(struct judge_context *context)
 struct ruling common_judge_vendor(struct judge_context *context, const char *built_for)
 {
     const struct component *component = context->component;
-    const struct device *device = context->nvidia_gpus.count ? context->nvidia_gpus.items
-                                  : context->amd_gpus.count  ? context->amd_gpus.items
-                                                             : context->verdict->grant->devices.items;
+    const struct device *device = context->verdict->grant->devices.items;
+    if (context->nvidia_gpus.count)
+        device = context->nvidia_gpus.items;
+    else if (context->amd_gpus.count)
+        device = context->amd_gpus.items;
     const enum build own = device->vendor == VENDOR_NVIDIA ? BUILD_CUDA : BUILD_ROCM;
     EACH (other, context->situation->inspection->components)
         if (component->membership.use < USE_SURE && device->vendor != VENDOR_INTEL && other->build == own &&
@@ -163,8 +165,8 @@ static struct ruling judge_same_cuda(struct judge_context *context)
             .fix = advice_replace(context)});
 }
 
-/* Libraries are not worth installing for a build that has to be replaced. But an extension is the wrong one for all
- * its reasons together, and whoever looks for the right one needs them all. */
+/* Judging stops at the first failure, since libraries are not worth installing for a build that has to be replaced. An
+ * extension gets every check, because the user needs all the reasons in order to find the right build of it. */
 static struct ruling judge_cuda(struct judge_context *context)
 {
     const bool thorough = equal(context->component->kind, "extension");

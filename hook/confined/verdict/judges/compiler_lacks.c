@@ -8,7 +8,7 @@
 
 #define OR_HOSTS_TOOLKIT ", or install g++ and set GPU_HOOK_CAPABILITIES=nvcc to use the host's toolkit"
 
-/* The first that matches tells of what a component lacks. */
+/* The finding for each thing that a component may lack. The first row that matches is used. */
 static const struct lack {
     const char *kind, *what; /* NULL for any */
     const char *id, *purpose, *fix;

@@ -1,4 +1,5 @@
-/* What a judge works with: one component of one variant of a part, and the host. judges.c lists the judges. */
+/* A judge's context: the component being judged, the variant that it belongs to, the host and the GPUs. judges.c lists
+ * the judges. */
 #pragma once
 
 #include "confined/verdict/visible.h"
@@ -24,11 +25,12 @@ struct ruling report_finding(struct judge_context *context, struct finding findi
 const char *component_framework(const struct judge_context *context);
 /* "PyTorch 2.10.0", or a file's name. */
 const char *component_title(const struct judge_context *context);
-/* Whether another part that a start knows of is built for that vendor, and is then what the GPU is for. */
+/* Whether another part that a start inspects has this kind of build. The GPU is then presumably meant for that part. */
 bool has_other_gpu_user(const struct judge_context *context, enum build build);
 /* Whether a library that is missing now may be there when the component starts. */
 bool component_is_unsettled(const struct judge_context *context);
 /* The framework that the component extends, or NULL. */
 const struct component *component_base(const struct judge_context *context);
-/* Whether no earlier one in the list is of the same kind, and so fares alike. */
+/* Whether no earlier device in the list has the same sm and gfx. Devices of one kind get the same ruling, so only the
+ * first is judged. */
 bool is_first_of_its_kind(struct devices devices, const struct device *device);

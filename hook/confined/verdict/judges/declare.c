@@ -20,7 +20,7 @@ static bool variant_runs(struct components variant, const struct trial *trial)
                       : fit_all(variant, trial->sm, trial->cuda, (struct strings){0});
 }
 
-/* Every part must have a variant that does. */
+/* Whether every part has a variant that runs in the trial. */
 static bool image_runs(struct components all, const struct trial *trial)
 {
     bool part_runs = false;
@@ -47,7 +47,8 @@ static const char *oldest_cuda(struct components all, unsigned sm)
     return NULL;
 }
 
-/* `floors` has an item for each of cuda_gpus. A Jetson is only warned of code that is not exactly its own. */
+/* Whether the image runs on every GPU that declaring this target would admit. `floors` has the result of oldest_cuda
+ * for each of cuda_gpus. A Jetson counts only for its own sm, since other code draws only a warning there. */
 static bool admits_only_good(struct sm_target target, const char *const *floors)
 {
     for (size_t i = 0; i < cuda_gpus.count; i++) {
@@ -58,7 +59,8 @@ static bool admits_only_good(struct sm_target target, const char *const *floors)
     return true;
 }
 
-/* The vendor's libraries are built for nearly every GPU, and speak only where the image has no kernels of its own. */
+/* The targets to declare. NVIDIA's libraries are built for nearly every GPU, so their targets count only when the image
+ * has no kernels of its own. */
 static struct sm_targets good_targets(struct components all, const char *const *floors)
 {
     struct sm_targets targets = {0};
@@ -147,7 +149,8 @@ static void declare_cudnn(struct components all, struct strings *variables)
         PUSH(*variables, format("GPU_HOOK_REQUIRE_CUDNN=cudnn>=%s,cudnn<%u", cudnn, version_field(cudnn, 0) + 1));
 }
 
-/* The gfx key is held against the GPU itself, whatever the image's override makes of it. */
+/* A gfx requirement is compared with the GPU's real target, and not with the one that the image's
+ * HSA_OVERRIDE_GFX_VERSION names. */
 static void declare_rocm(const struct inspection *inspection, struct strings *variables)
 {
     const char *value = env_value(inspection->env, OVERRIDE_VARIABLE), *as = value ? gfx_of_override(value) : NULL;
@@ -174,5 +177,7 @@ struct strings declare_variables(const struct inspection *inspection)
     declare_cudnn(inspection->components, &for_cuda);
     declare_rocm(inspection, &for_rocm);
     /* Either vendor's lines would refuse the other's GPUs. */
-    return for_cuda.count && for_rocm.count ? (struct strings){0} : for_cuda.count ? for_cuda : for_rocm;
+    if (for_cuda.count && for_rocm.count)
+        return (struct strings){0};
+    return for_cuda.count ? for_cuda : for_rocm;
 }

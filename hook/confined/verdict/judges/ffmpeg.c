@@ -1,4 +1,4 @@
-/* ffmpeg's NVENC and NVDEC. */
+/* The judge of ffmpeg: whether its NVENC and NVDEC work with this GPU and driver. */
 #include "base/version.h"
 #include "confined/verdict/judges/common.h"
 #include "confined/verdict/judges/kinds.h"
@@ -64,7 +64,7 @@ struct ruling ffmpeg_judge(struct judge_context *context)
         return common_judge_vendor(context, "NVIDIA's video engines");
     if (!context->nvidia_gpus.count || !(use || (context->verdict->grant->capabilities & CAN_VIDEO)))
         return excused("nothing asks for its NVENC");
-    /* A Jetson has other video libraries, and its driver other numbers. */
+    /* A Jetson has other video libraries, and its driver's versions are numbered differently. */
     if (cuda_is_jetson(context->nvidia_gpus.items->sm))
         return left_open("the video engines of a Jetson");
     struct ruling ruling = proved(use ? STATE_RUNS : STATE_HOLDS);

@@ -5,8 +5,8 @@
 #include "base/version.h"
 #include "model/cuda.h"
 
-/* From this CUDA on, Orin runs the cubins of sm_80 and sm_86. Its nvlink takes them for sm_87, which that of 13.0 does
- * not, and PyTorch's torch/cuda/__init__.py draws the same line. */
+/* From this CUDA on, Orin runs the cubins of sm_80 and sm_86. Its nvlink accepts those cubins for sm_87, while the
+ * nvlink of 13.0 does not, and PyTorch's torch/cuda/__init__.py draws the same line. */
 #define CUDA_WITH_ORIN "13.2"
 #define ORIN_SM 87
 
@@ -48,7 +48,7 @@ struct fit fit_of(const struct kernels *kernels, unsigned sm, const char *cuda, 
     return fit;
 }
 
-/* From 11 on, any driver of the same major will do. */
+/* From CUDA 11 on, a program runs under any driver of the same CUDA major. */
 bool fit_driver(const struct component *component, const char *cuda)
 {
     const unsigned major = version_field(component->cuda, 0), own = version_field(cuda, 0);
@@ -80,7 +80,8 @@ static enum compiled fit_release(const struct compiler *compiler, const char *ve
     return COMPILED_FOR_GPU;
 }
 
-/* Where only the major is known, it holds what holds for the first and the last release of that major alike. */
+/* If only the compiler's major is known, the result is known only when the first and the last release of that major
+ * agree. */
 enum compiled fit_compiler(const struct compiler *compiler, unsigned sm, const char *cuda)
 {
     const char *first = NULL, *last = NULL;

@@ -1,12 +1,12 @@
-/* Whether compiled CUDA code runs on one GPU under one driver. It is all that a verdict, a fix and a declaration go
- * by, so they cannot disagree. */
+/* Whether compiled CUDA code runs on one GPU under one driver. Verdicts, fixes and declarations all use this module, so
+ * they cannot disagree. */
 #pragma once
 
 #include "confined/verdict/sm.h"
 
 struct fit {
     enum sm_fit best;
-    /* Why code that would serve does not. */
+    /* Why code for this GPU cannot be used, although it is there. */
     const char *too_new;  /* the lowest such version of PTX */
     bool compressed;      /* with zstd */
     const char *disabled; /* the variable that hides it */
@@ -29,7 +29,7 @@ enum compiled {
 /* The one of its compilers that a component uses for that GPU, or NULL. */
 const struct compiler *fit_compiler_for(const struct component *component, unsigned sm);
 enum compiled fit_compiler(const struct compiler *compiler, unsigned sm, const char *cuda);
-/* All of those, for each of the components. What cannot be judged counts as fitting. */
+/* Whether every component passes all the checks above. What cannot be judged counts as passing. */
 bool fit_all(struct components components, unsigned sm, const char *cuda, struct strings env);
 
 struct sm_target kernels_target(const struct kernel_target *target);

@@ -40,7 +40,7 @@ static bool suits_python(const struct published_build *build, const char *python
 }
 
 /* Whether the image already has that CUDA's libraries, for another framework. */
-static bool is_at_hand(const struct judge_context *context, const struct published_build *build)
+static bool image_has_its_cuda(const struct judge_context *context, const struct published_build *build)
 {
     EACH (other, context->situation->inspection->components)
         if (!equal(other->membership.part, context->component->membership.part) && other->cuda &&
@@ -62,7 +62,7 @@ static unsigned score(const struct judge_context *context, const struct publishe
     const bool merits[] = {
         build->from_conda == (installer->conda != NULL),
         suits_python(build, installer->python),
-        is_at_hand(context, build),
+        image_has_its_cuda(context, build),
         build->without_libraries && keeps_cuda_major(context, build),
     };
     unsigned total = 0;
@@ -119,7 +119,7 @@ static const char *advise_pip(const struct published_build *build, const struct 
     return format("run `%s uninstall%s %s && %s`", installer->pip, uv ? prefix : " -y", join(rivals, " "), command);
 }
 
-/* A framework that is missing comes by the installer of the one that needs it. */
+/* A missing framework is installed with the installer of the package that needs it. */
 static struct installer installer_for(const struct judge_context *context)
 {
     EACH (installer, context->situation->installers)
@@ -161,7 +161,7 @@ const char *install_advise(const struct judge_context *context, const char *kind
     const struct strings extensions = add_companions(context, best, &specs);
     const char *fix = best->from_conda ? advise_conda(best, &installer, specs)
                                        : advise_pip(best, &installer, specs, rivals_of(framework, &installer));
-    if (best->without_libraries && !keeps_cuda_major(context, best) && !is_at_hand(context, best))
+    if (best->without_libraries && !keeps_cuda_major(context, best) && !image_has_its_cuda(context, best))
         fix = format("%s, which needs the libraries of CUDA %u", fix, version_field(best->cuda, 0));
     if (extensions.count)
         fix = format("%s, and install the builds of %s that go with it", fix, join(extensions, ", "));

@@ -50,21 +50,21 @@ static struct judge judge_for(const struct judge_context *context)
 }
 
 /* Why the component finds no GPU at all, if it looks for one. */
-static enum blindness blindness_of(const struct judge_context *context)
+static enum gpu_visibility visibility_of(const struct judge_context *context)
 {
     if (context->component->build == BUILD_CUDA || component_note(context->component, NOTE_VIDEO_USE) ||
         equal(context->component->kind, "opencl"))
         return context->visible->cuda;
-    return context->component->build == BUILD_ROCM ? context->visible->rocm : SEES_GPUS;
+    return context->component->build == BUILD_ROCM ? context->visible->rocm : GPUS_VISIBLE;
 }
 
 struct ruling judges_rule(struct judge_context *context, const struct component *component)
 {
     context->component = component;
     const struct judge judge = judge_for(context);
-    if (blindness_of(context) == BLIND_BY_MISTAKE)
+    if (visibility_of(context) == GPUS_HIDDEN_BY_MISTAKE)
         return (struct ruling){STATE_FAILED, "a variable hides every GPU from it"};
-    if (blindness_of(context) == BLIND_ON_PURPOSE)
+    if (visibility_of(context) == GPUS_HIDDEN_ON_PURPOSE)
         return left_open("the GPU code, since a variable hides every GPU from it");
     if (!judge.rule)
         return left_open(or_else(component->unread, format("the %s code in %s", component->kind, component->path)));

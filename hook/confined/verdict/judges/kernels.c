@@ -8,15 +8,6 @@
 #include "confined/verdict/judges/fit.h"
 #include "model/cuda.h"
 
-/* A GPU_HOOK_SM that the image declares has said it already. */
-static bool is_said(const struct judge_context *context, const char *id)
-{
-    EACH (finding, context->verdict->findings)
-        if (equal(finding->id, id))
-            return true;
-    return false;
-}
-
 static struct finding explain_none(const struct judge_context *context, const struct device *gpu, struct fit fit,
                                    struct finding finding)
 {
@@ -81,7 +72,8 @@ static struct ruling report_fit(struct judge_context *context, const struct devi
                    component_title(context), device_label(gpu));
         return report_finding(context, finding);
     }
-    if (equal(fit.disabled, "CUDA_FORCE_PTX_JIT") || is_said(context, "sm-ptx-only"))
+    /* The finding sm-ptx-only, from the image's GPU_HOOK_SM, has already told the user the same. */
+    if (equal(fit.disabled, "CUDA_FORCE_PTX_JIT") || verdict_has_finding(context->verdict, "sm-ptx-only"))
         return proved(STATE_PTX);
     finding.id = "kernels-ptx-only";
     finding.effect = EFFECT_SLOW;

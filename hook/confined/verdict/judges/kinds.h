@@ -1,4 +1,5 @@
-/* The judges that have checks of their own. Each is in the file of its name. */
+/* The judges for kinds of component that need checks of their own. Each is in the file of its name, unless another file
+ * is given. */
 #pragma once
 
 #include "confined/verdict/judges/context.h"

@@ -10,7 +10,7 @@
 #include "model/gpu_libraries.h"
 
 /* From CUDA 13 the toolkit's own wheels have no suffix, and share one folder. */
-static bool is_merged(const struct gpu_library *library, const char *cuda)
+static bool is_in_shared_folder(const struct gpu_library *library, const char *cuda)
 {
     return version_field(cuda, 0) >= 13 && !has_word("libcudnn libnccl libcusparseLt", library->stem);
 }
@@ -21,7 +21,7 @@ const char *libraries_wheel(const char *soname, const char *cuda)
     const unsigned major = version_field(cuda, 0);
     if (!library || !library->wheel || major < 11)
         return NULL;
-    return is_merged(library, cuda) ? library->wheel : format("%s-cu%u", library->wheel, major);
+    return is_in_shared_folder(library, cuda) ? library->wheel : format("%s-cu%u", library->wheel, major);
 }
 
 const char *libraries_after_pip(const struct component *component, struct strings sonames)
@@ -31,7 +31,7 @@ const char *libraries_after_pip(const struct component *component, struct string
         if (!component->wheel_site || !libraries_wheel(*soname, component->cuda))
             continue;
         const struct gpu_library *library = gpu_library_named(*soname);
-        const char *name = is_merged(library, component->cuda)
+        const char *name = is_in_shared_folder(library, component->cuda)
                                ? format("cu%u", version_field(component->cuda, 0))
                                : join(split(after(library->wheel, "nvidia-"), "-"), "_");
         strings_add_once(&folders, format("%s/nvidia/%s/lib", component->wheel_site, name));
@@ -189,8 +189,8 @@ struct ruling libraries_judge_drivers(struct judge_context *context, const char 
     return proved(STATE_HOLDS);
 }
 
-/* One old library fails many files. It is told of once, with the latest version that any of them needs. */
-static bool speaks_for_its_library(struct link_faults faults, const struct link_fault *fault)
+/* One old library makes many files fail. It is reported once, by the fault that needs the latest symbol version. */
+static bool is_latest_version_needed(struct link_faults faults, const struct link_fault *fault)
 {
     EACH (other, faults)
         if (fault->kind == LINK_VERSION && other->kind == LINK_VERSION && equal(other->library, fault->library) &&
@@ -200,7 +200,8 @@ static bool speaks_for_its_library(struct link_faults faults, const struct link_
     return true;
 }
 
-/* It may be an interposer, or a package without a note that suits this driver, so only a stub is sure to fail. */
+/* For a component that loads a libcuda of the image's. That file may be an interposer, or a compat package that suits
+ * this driver but has no ELF note to say so. Only a stub is sure to fail. */
 static struct ruling judge_own_libcuda(struct judge_context *context)
 {
     const char *own = component_note(context->component, NOTE_LIBCUDA);
@@ -232,7 +233,7 @@ static struct ruling judge_symbol(struct judge_context *context, const struct li
 {
     if (component_is_unsettled(context))
         return left_open(format("%s, which may be replaced before the program starts", fault->library));
-    if (!speaks_for_its_library(context->component->faults, fault))
+    if (!is_latest_version_needed(context->component->faults, fault))
         return proved(STATE_HOLDS);
     return report_finding(context, explain_symbol(context, fault));
 }

@@ -4,7 +4,7 @@
 #include "confined/verdict/judges/context.h"
 
 struct ruling libraries_judge(struct judge_context *context);
-/* For a library of NVIDIA's driver, which comes with a capability. */
+/* Whether the container gets a library of NVIDIA's driver: it needs the capability, and the host needs the file. */
 struct ruling libraries_judge_drivers(struct judge_context *context, const char *soname, const char *user);
 /* "nvidia-cublas-cu12": the pip package of one of CUDA's libraries, or NULL for a CUDA that has none. */
 const char *libraries_wheel(const char *soname, const char *cuda);

@@ -1,4 +1,4 @@
-/* Python packages that are no frameworks: extensions, and one that lacks a library of its own. */
+/* The judges of Python packages that are not frameworks: extensions, and a bitsandbytes that lacks its CUDA library. */
 #include "confined/verdict/judges/common.h"
 #include "confined/verdict/judges/kinds.h"
 

@@ -49,7 +49,7 @@ static const char *spell(const struct sm_target *target, enum build_system syste
     return format("%u%s%s", target->sm, suffix, target->ptx ? "" : "-real");
 }
 
-/* From 12.8 on, that option of nvcc's compresses with zstd. */
+/* From 12.8 on, nvcc's --compress-mode compresses with zstd. */
 static bool must_drop_zstd(const struct component *component, const struct cuda_choice *choice)
 {
     EACH (target, component->kernels.targets)

@@ -41,7 +41,8 @@ bool rocm_fits_all(struct components components, const char *gfx)
     return true;
 }
 
-/* `as` is NULL for no override. One holds for every GPU. */
+/* Whether the code would run with HSA_OVERRIDE_GFX_VERSION naming the target `as`, or with no override if `as` is NULL.
+ * One override applies to every GPU. */
 static bool would_run(const struct judge_context *context, const char *as)
 {
     EACH (gpu, context->amd_gpus)
@@ -54,7 +55,7 @@ static bool would_run(const struct judge_context *context, const char *as)
 static const char *advise(const struct judge_context *context, const struct device *gpu)
 {
     const struct component *component = context->component;
-    const char *override = context->visible->override, *kin = gfx_works_as(gpu->gfx);
+    const char *override = context->visible->override, *compatible = gfx_works_as(gpu->gfx);
     const char *unset = override ? "unset " OVERRIDE_VARIABLE ", and " : "";
     if (override && would_run(context, NULL))
         return "unset " OVERRIDE_VARIABLE ", since the image has code for this GPU itself";
@@ -64,9 +65,9 @@ static const char *advise(const struct judge_context *context, const struct devi
         component->amd.packed
             ? format("install its kpack archive for gfx%s (with pip: rocm-sdk-device-gfx%s)", gpu->gfx, gpu->gfx)
             : format("use a build of %s for gfx%s", component->membership.name, gpu->gfx);
-    if (kin && would_run(context, kin))
+    if (compatible && would_run(context, compatible))
         return format("set " OVERRIDE_VARIABLE "=%s, which is known to work for gfx%s, or %s%s",
-                      gfx_override_value(kin), gpu->gfx, unset, build);
+                      gfx_override_value(compatible), gpu->gfx, unset, build);
     EACH (other, context->amd_gpus)
         if (!override && other->gfx && rocm_fits_all(context->variant, other->gfx))
             return format("give the container only the GPUs that the image has code for, such as %s, or %s",

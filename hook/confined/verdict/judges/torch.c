@@ -41,9 +41,11 @@ static void judge_nvcc(struct judge_context *context)
     const struct component *torch = context->component;
     const char *home = component_note(torch, NOTE_TORCH_CUDA_HOME);
     const struct toolkit *toolkit = context->verdict->toolkit;
-    const char *nvcc = home      ? component_note(torch, NOTE_TORCH_NVCC)
-                       : toolkit ? toolkit->version
-                                 : context->situation->image->toolchain.nvcc_version;
+    const char *nvcc = context->situation->image->toolchain.nvcc_version;
+    if (home)
+        nvcc = component_note(torch, NOTE_TORCH_NVCC);
+    else if (toolkit)
+        nvcc = toolkit->version;
     const unsigned major = version_field(torch->cuda, 0);
     if (home && !nvcc)
         report_cuda_home(context);
@@ -62,7 +64,7 @@ static void judge_nvcc(struct judge_context *context)
                      .fix = advise_nvcc(context, from_host, nvcc)});
 }
 
-/* What is said of nvcc leaves the ruling as it is, since PyTorch itself runs without one. */
+/* Findings about nvcc do not change the ruling, since PyTorch itself runs without nvcc. */
 struct ruling torch_judge(struct judge_context *context)
 {
     const struct ruling ruling = common_judge(context);

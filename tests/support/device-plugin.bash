@@ -8,7 +8,7 @@ if [[ ! $OBSTACLE && ! -x ${DEVICE_PLUGIN-}/bin/nvidia-device-plugin ]]; then
 fi
 MANIFEST=${DEVICE_PLUGIN-}/deployments/static/nvidia-device-plugin.yml
 
-# A pod outlives its engine, and would keep bats waiting.
+# The plugin's pod would outlive its engine.
 teardown_file() {
     [[ ! $OBSTACLE ]] || return 0
     kubectl delete daemonsets -A --all --cascade=foreground --timeout 60s
@@ -39,8 +39,10 @@ SCRIPT
     ln -s "$DEVICE_PLUGIN/bin/helm" /usr/local/sbin/
 }
 
+# A shim can outlive containerd, and bats would wait for it to close descriptor 4.
 containerd_supervised() {
-    daemon_start bash -c 'trap "kill \$!; wait; exit" TERM; while :; do containerd & echo $! >"$0"; wait; done' "$CLUSTER/containerd.pid"
+    daemon_start bash -c 'trap "kill \$!; wait; exit" TERM; while :; do containerd & echo $! >"$0"; wait; done' \
+        "$CLUSTER/containerd.pid" 4>&-
     eventually ctr version
 }
 

@@ -52,11 +52,11 @@ static uint32_t place_in_grant(struct writer *writer, const struct grant *grant,
 
 static struct answer_step write_step(struct writer *writer, const struct grant *grant, const struct graft_step *step)
 {
-    struct answer_step written = {step->kind,
-                                  step->flags,
-                                  step->mode,
-                                  add_text(writer, step->path, SIZE_MAX),
-                                  place_in_grant(writer, grant, step),
+    struct answer_step written = {.kind = step->kind,
+                                  .flags = step->flags,
+                                  .mode = step->mode,
+                                  .path = add_text(writer, step->path, SIZE_MAX),
+                                  .source = place_in_grant(writer, grant, step),
                                   .size = (uint32_t)step->size};
     if (step->kind == GRAFT_FILE)
         written.data = add_data(writer, step->data, step->size);
@@ -84,22 +84,22 @@ struct bytes answer_write(const struct verdict *verdict, const struct inspection
     struct writer writer = {.size =
                                 sizeof(struct answer_header) + count * sizeof *findings + plan.count * sizeof *steps};
     const struct answer_header header = {
-        (uint32_t)count,
-        (uint32_t)plan.count,
-        second_answer,
-        verdict->outcome,
-        add_text(&writer, code_in_words(verdict, inspection), MOST_TEXT),
-        add_text(&writer, verdict->toolkit ? verdict->toolkit->path : NULL, SIZE_MAX),
-        add_text(&writer, verdict->libcuda.from_host ? verdict->cuda_version : NULL, MOST_TEXT),
-        add_text(&writer, coverage_text(verdict, inspection), SIZE_MAX)};
+        .finding_count = (uint32_t)count,
+        .step_count = (uint32_t)plan.count,
+        .second_answer = second_answer,
+        .outcome = verdict->outcome,
+        .code = add_text(&writer, code_in_words(verdict, inspection), MOST_TEXT),
+        .toolkit = add_text(&writer, verdict->toolkit ? verdict->toolkit->path : NULL, SIZE_MAX),
+        .compat = add_text(&writer, verdict->libcuda.from_host ? verdict->cuda_version : NULL, MOST_TEXT),
+        .coverage = add_text(&writer, coverage_text(verdict, inspection), SIZE_MAX)};
     for (size_t i = 0; i < count; i++) {
         const struct finding *finding = &verdict->findings.items[i];
-        findings[i] = (struct answer_finding){finding->severity,
-                                              add_text(&writer, finding->id, MOST_TEXT),
-                                              add_text(&writer, finding->summary, MOST_TEXT),
-                                              add_text(&writer, finding->need, MOST_TEXT),
-                                              add_text(&writer, finding->have, MOST_TEXT),
-                                              add_text(&writer, finding->fix, MOST_TEXT)};
+        findings[i] = (struct answer_finding){.severity = finding->severity,
+                                              .id = add_text(&writer, finding->id, MOST_TEXT),
+                                              .summary = add_text(&writer, finding->summary, MOST_TEXT),
+                                              .need = add_text(&writer, finding->need, MOST_TEXT),
+                                              .have = add_text(&writer, finding->have, MOST_TEXT),
+                                              .fix = add_text(&writer, finding->fix, MOST_TEXT)};
     }
     for (size_t i = 0; i < plan.count; i++)
         steps[i] = write_step(&writer, verdict->grant, &plan.items[i]);

@@ -75,7 +75,7 @@ bool judge_fleet(const void *argument, struct bytes *answer, struct error *error
 {
     const struct fleet_input *input = argument;
     struct image_options options = image_options_of(input->request->container, granted_capabilities(input));
-    const struct sandbox sandbox = {input->fd, -1, input->request->container->user};
+    const struct sandbox sandbox = {.root_fd = input->fd, .process_fd = -1, .user = input->request->container->user};
     const bool has_image = input->fd >= 0 && !input->lone_file;
     struct inspection inspection;
     image_processor = input->processor ? input->processor : image_processor;

@@ -58,13 +58,13 @@ static void read_earlier_starts(struct image *image)
 
 struct image_options image_options_of(const struct container *container, unsigned capabilities)
 {
-    return (struct image_options){container->env,
-                                  container->args,
-                                  container->cwd,
-                                  container->user.uid,
-                                  capabilities,
-                                  container->scan,
-                                  container->launcher.leaves_cdi_hooks ? container : NULL};
+    return (struct image_options){.env = container->env,
+                                  .args = container->args,
+                                  .cwd = container->cwd,
+                                  .uid = container->user.uid,
+                                  .capabilities = capabilities,
+                                  .scan = container->scan,
+                                  .cdi_container = container->launcher.leaves_cdi_hooks ? container : NULL};
 }
 
 static struct image read_loader(void)

@@ -41,8 +41,11 @@ void draft_cdi_work(struct draft *draft)
     EACH (link, work->links) {
         add_linker_name(draft, link);
         if (path_is_kernels(link->path))
-            PUSH(draft->mounts, {GRAFT_LINK, GRAFT_OPTIONAL | GRAFT_KEEP, link->path, link->target});
+            PUSH(
+                draft->mounts,
+                {.kind = GRAFT_LINK, .flags = GRAFT_OPTIONAL | GRAFT_KEEP, .path = link->path, .source = link->target});
         else if (!is_linked(draft, link->path))
-            PUSH(draft->links, {GRAFT_LINK, GRAFT_OPTIONAL, link->path, link->target});
+            PUSH(draft->links,
+                 {.kind = GRAFT_LINK, .flags = GRAFT_OPTIONAL, .path = link->path, .source = link->target});
     }
 }

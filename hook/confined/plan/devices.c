@@ -4,9 +4,11 @@
 void draft_devices(struct draft *draft)
 {
     EACH (node, draft->verdict->grant->nodes) {
-        PUSH(draft->mounts, {GRAFT_NODE, .path = node->path, node->source});
+        PUSH(draft->mounts, {.kind = GRAFT_NODE, .path = node->path, .source = node->source});
         if (node->by_path)
-            PUSH(draft->mounts,
-                 {GRAFT_LINK, GRAFT_OPTIONAL | GRAFT_KEEP, node->by_path, format("../%s", path_name(node->path))});
+            PUSH(draft->mounts, {.kind = GRAFT_LINK,
+                                 .flags = GRAFT_OPTIONAL | GRAFT_KEEP,
+                                 .path = node->by_path,
+                                 .source = format("../%s", path_name(node->path))});
     }
 }

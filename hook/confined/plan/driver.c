@@ -52,7 +52,7 @@ static void link_in_default_folder(struct draft *draft, const char *name, const 
     if (equal(name, target) || strchr(name, '/') || library_driver_version(target))
         draft_link(draft, path, path_join("lib", target), 0);
     else /* NVIDIA's hook keeps a committed link of this name, so it must be relative to work there too */
-        PUSH(draft->links, {GRAFT_LINK, GRAFT_OPTIONAL, path, target});
+        PUSH(draft->links, {.kind = GRAFT_LINK, .flags = GRAFT_OPTIONAL, .path = path, .source = target});
 }
 
 static bool is_published(const struct draft *draft, const char *name)
@@ -156,7 +156,7 @@ static void mount_tmpfs_once(struct draft *draft, const char *folder)
     EACH (step, draft->mounts)
         if (equal(step->path, folder))
             return;
-    PUSH(draft->mounts, {GRAFT_TMPFS, GRAFT_OPTIONAL, folder});
+    PUSH(draft->mounts, {.kind = GRAFT_TMPFS, .flags = GRAFT_OPTIONAL, .path = folder});
 }
 
 /* A link would break NVIDIA's hook (see link_versioned_soname), and a mount stops a package from installing its own
@@ -166,9 +166,14 @@ static void add_program(struct draft *draft, const struct driver_file *file, con
 {
     const char *script = format(LAUNCHER_START "%s \"$@\"\n", inside);
     if (strings_contain(draft->situation->image->replaceable_programs, file->name))
-        PUSH(draft->mounts, {GRAFT_FILE, GRAFT_OPTIONAL, path, .data = script, .size = strlen(script), .mode = 0755});
+        PUSH(draft->mounts, {.kind = GRAFT_FILE,
+                             .flags = GRAFT_OPTIONAL,
+                             .path = path,
+                             .data = script,
+                             .size = strlen(script),
+                             .mode = 0755});
     else
-        PUSH(draft->mounts, {GRAFT_BIND, GRAFT_OPTIONAL, path, file->path});
+        PUSH(draft->mounts, {.kind = GRAFT_BIND, .flags = GRAFT_OPTIONAL, .path = path, .source = file->path});
 }
 
 static void add_companion(struct draft *draft, const struct driver_file *file)

@@ -59,7 +59,8 @@ static struct bytes merged_cache(const struct draft *draft)
 
 static void add_text(struct plan *plan, const char *path, const char *text)
 {
-    PUSH(*plan, {GRAFT_FILE, GRAFT_OPTIONAL, path, .data = text, .size = strlen(text), .mode = 0644});
+    PUSH(*plan,
+         {.kind = GRAFT_FILE, .flags = GRAFT_OPTIONAL, .path = path, .data = text, .size = strlen(text), .mode = 0644});
 }
 
 struct plan draft_loader(const struct draft *draft)
@@ -78,6 +79,11 @@ struct plan draft_loader(const struct draft *draft)
     if (musl_path && !strstr(musl_path, PRIVATE_DIR "/lib"))
         add_text(&plan, MUSL_PATH_FILE, format(PRIVATE_DIR "/lib\n%s", musl_path));
     const struct bytes cache = merged_cache(draft);
-    PUSH(plan, {GRAFT_FILE, GRAFT_OPTIONAL, LDCACHE_PATH, .data = cache.data, .size = cache.size, .mode = 0644});
+    PUSH(plan, {.kind = GRAFT_FILE,
+                .flags = GRAFT_OPTIONAL,
+                .path = LDCACHE_PATH,
+                .data = cache.data,
+                .size = cache.size,
+                .mode = 0644});
     return plan;
 }

@@ -42,7 +42,12 @@ static struct plan replace_links(const struct draft *draft)
             PUSH(plan, {.kind = GRAFT_UNLINK, .flags = GRAFT_OPTIONAL, .path = *path, .source = PRIVATE_DIR});
     }
     const char *record = format("%s\n", join(paths, "\n"));
-    PUSH(plan, {GRAFT_FILE, GRAFT_OPTIONAL, LINK_RECORD, .data = record, .size = strlen(record), .mode = 0644});
+    PUSH(plan, {.kind = GRAFT_FILE,
+                .flags = GRAFT_OPTIONAL,
+                .path = LINK_RECORD,
+                .data = record,
+                .size = strlen(record),
+                .mode = 0644});
     append(&plan, draft->links);
     return plan;
 }

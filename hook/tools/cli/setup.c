@@ -54,7 +54,12 @@ static bool find_dependents(struct wiring *wiring, enum severity severity)
 static bool plan(const struct engine *engine, struct wiring_options options, struct mode mode, struct wiring *wiring,
                  struct error *error)
 {
-    if (!wiring_open(engine, mode.undo ? WIRING_UNDO : mode.dry_run ? WIRING_DRY_RUN : WIRING_SET_UP, wiring, error))
+    enum wiring_purpose purpose = WIRING_SET_UP;
+    if (mode.undo)
+        purpose = WIRING_UNDO;
+    else if (mode.dry_run)
+        purpose = WIRING_DRY_RUN;
+    if (!wiring_open(engine, purpose, wiring, error))
         return false;
     if (!mode.undo)
         wiring->options = options;
@@ -153,8 +158,10 @@ static const char *misuse(const struct engine *engine, struct wiring_options opt
 static enum status run(const struct invocation *invocation)
 {
     struct error error;
-    const struct mode mode = {option_value(invocation, "undo"), option_value(invocation, "dry-run"),
-                              option_value(invocation, "verbose"), option_value(invocation, "if-unused")};
+    const struct mode mode = {.undo = option_value(invocation, "undo"),
+                              .dry_run = option_value(invocation, "dry-run"),
+                              .verbose = option_value(invocation, "verbose"),
+                              .if_unused = option_value(invocation, "if-unused")};
     const char *name = invocation->operands.items[0], *strategy = option_value(invocation, "strategy");
     if (mode.if_unused && !mode.undo)
         return command_misused(invocation->command, "--if-unused goes with --undo");
@@ -169,12 +176,12 @@ static enum status run(const struct invocation *invocation)
             format("unknown engine %s: name docker, rootless-docker, podman, containerd or crio; k3s, rke2, k0s or "
                    "microk8s; lxc; or names, for NVIDIA's program names alone",
                    quoted(name)));
-    struct wiring_options options = {option_value(invocation, "default"),
-                                     option_value(invocation, "replace"),
-                                     option_value(invocation, "nri"),
-                                     strategy_name(strategy_named(strategy)),
-                                     path_absolute(option_value(invocation, "file")),
-                                     option_value(invocation, "cdi")};
+    struct wiring_options options = {.make_default = option_value(invocation, "default"),
+                                     .replace = option_value(invocation, "replace"),
+                                     .nri = option_value(invocation, "nri"),
+                                     .strategy = strategy_name(strategy_named(strategy)),
+                                     .file = path_absolute(option_value(invocation, "file")),
+                                     .cdi = option_value(invocation, "cdi")};
     const struct engine *engine = engine_meant(named, &options.file, mode.undo, &error);
     if (!engine)
         return command_misused(invocation->command, error.message);

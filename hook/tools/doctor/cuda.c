@@ -72,8 +72,9 @@ struct cuda_answer cuda_ask(const char *library, unsigned timeout_ms)
     struct bytes packed;
     struct error error;
     if (!child_run(&(struct child_job){initialise, library, timeout_ms, 8 * KIB}, &packed, &error))
-        return (struct cuda_answer){error.message};
-    return record_unpack(answer_fields, &packed, &answer) ? answer : (struct cuda_answer){"its answer is damaged"};
+        return (struct cuda_answer){.failure = error.message};
+    return record_unpack(answer_fields, &packed, &answer) ? answer
+                                                          : (struct cuda_answer){.failure = "its answer is damaged"};
 }
 
 static struct finding failed(const char *where, const char *cause, const char *have, const char *fix)

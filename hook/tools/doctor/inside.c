@@ -54,8 +54,9 @@ void inside_judge(const struct host *host, bool with_cuda, const char *printed, 
         findings_add(findings, run_failed(route, format("a container that may not open %s", join(barred, ", "))));
     else if (with_cuda)
         cuda_explain(host,
-                     (struct cuda_answer){
-                         json_string_at(seen, "cuda.failure"), (unsigned)json_integer_value(json_at(seen, "cuda.code")),
-                         json_string_at(seen, "cuda.name"), (unsigned)json_integer_value(json_at(seen, "cuda.gpus"))},
+                     (struct cuda_answer){.failure = json_string_at(seen, "cuda.failure"),
+                                          .code = (unsigned)json_integer_value(json_at(seen, "cuda.code")),
+                                          .name = json_string_at(seen, "cuda.name"),
+                                          .gpus = (unsigned)json_integer_value(json_at(seen, "cuda.gpus"))},
                      format("in a container started %s", route), findings);
 }

@@ -27,7 +27,8 @@ struct target {
 static void locate_plain(const struct wiring *wiring, struct containerd_place *place)
 {
     struct containerd_settings usual = {0};
-    *place = (struct containerd_place){wiring->engine->settings_path, program_find("containerd"), "/run/containerd"};
+    *place = (struct containerd_place){
+        .settings = wiring->engine->settings_path, .program = program_find("containerd"), .state = "/run/containerd"};
     if (wiring->options.file && (!containerd_merge(place, &wiring->changes, &usual, &(struct error){0}) ||
                                  !strings_contain(usual.files, wiring->options.file)))
         place->settings = wiring->options.file;

@@ -222,8 +222,8 @@ struct strings containerd_dependents(const struct wiring *wiring)
     return names;
 }
 
-/* Docker and each distribution start one of their own. k3s hides the arguments of its own, whose program is named
- * k3s in any data-dir. */
+/* Docker and each distribution start a containerd of their own, which is recognised by its config's or its program's
+ * path. k3s hides its containerd's arguments, but that program's path has k3s in it in any data-dir. */
 bool containerd_is_its_daemon(const struct wiring *wiring, const struct daemon *daemon)
 {
     static const char *const others[] = {"/docker/", "/k3s/", "/rke2/", "/k0s/", "/microk8s/"};

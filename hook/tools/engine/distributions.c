@@ -76,7 +76,8 @@ static bool k0s_manages(const char *text, unsigned version)
 static void k0s_locate(const struct wiring *wiring, struct containerd_place *place)
 {
     const char *text = file_text(K0S_SETTINGS, MIB);
-    *place = (struct containerd_place){K0S_SETTINGS, "/var/lib/k0s/bin/containerd", "/run/k0s/containerd"};
+    *place = (struct containerd_place){
+        .settings = K0S_SETTINGS, .program = "/var/lib/k0s/bin/containerd", .state = "/run/k0s/containerd"};
     struct toml settings = {0};
     toml_parse(text, "", &settings, &(struct error){0});
     if (!k0s_manages(text, containerd_file_version(&settings)))
@@ -146,9 +147,11 @@ static const char *microk8s_render(const char *text)
 static void microk8s_locate(const struct wiring *wiring, struct containerd_place *place)
 {
     (void)wiring;
-    *place = (struct containerd_place){MICROK8S_TEMPLATE, in_snap("/bin/containerd"),
-                                       "/var/snap/microk8s/common/run/containerd",
-                                       MICROK8S_DATA "/args/containerd.toml", microk8s_render};
+    *place = (struct containerd_place){.settings = MICROK8S_TEMPLATE,
+                                       .program = in_snap("/bin/containerd"),
+                                       .state = "/var/snap/microk8s/common/run/containerd",
+                                       .generated = MICROK8S_DATA "/args/containerd.toml",
+                                       .render = microk8s_render};
 }
 
 static bool microk8s_wire(struct wiring *wiring, struct error *error)

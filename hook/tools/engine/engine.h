@@ -127,12 +127,12 @@ const char *wiring_wrapper(struct wiring *wiring, const char *in_use, struct err
 void wiring_tell_of_variables(struct wiring *wiring, const char *containers);
 /* Reports a running daemon that was started with settings other than those that we change. */
 void wiring_reads_elsewhere(struct wiring *wiring, const char *theirs, const char *ours);
-/* Always false. */
+/* Sets the error for a change that would remove the engine's default runtime, and returns false. */
 bool fail_lost_default(const char *path, const char *name, struct error *error);
 
 /* Runs a program of the engine's that checks its settings. `arguments` begins with the program, which may be NULL. */
 struct engine_opinion engine_consult(struct strings arguments, const char *input);
 /* The first dotted number that the program prints for that argument; NULL when there is none. */
 const char *engine_version(const char *program, const char *argument);
-/* The arguments up to the first NULL after the first. */
+/* A list of `program`, which may be NULL, and the arguments up to the next NULL. */
 struct strings arguments_of(const char *program, ...) __attribute__((sentinel));

@@ -10,6 +10,15 @@
 #define LXC_DROP_INS "/usr/share/lxc/config/common.conf.d"
 #define LXC_DROP_IN LXC_DROP_INS "/90-gpu-hook.conf"
 
+static const char *advise_link(const struct wiring *wiring, const char *rival)
+{
+    if (!rival)
+        return "link it from a folder on the launcher's PATH";
+    if (path_within(rival, "/usr/local"))
+        return "remove that file, and run setup again";
+    return format("run `gpu-hook setup --replace %s`, which leaves that file as it is", wiring->engine->name);
+}
+
 static bool judge_cli(struct wiring *wiring, enum severity severity, const char *callers, struct error *error)
 {
     const char *link;
@@ -25,11 +34,7 @@ static bool judge_cli(struct wiring *wiring, enum severity severity, const char 
                      .summary = format("%s not reach gpu-hook", callers),
                      .need = "gpu-hook installed as " NVIDIA_CLI,
                      .have = rival ? format("another program at %s", rival) : "no folder in which the link can be made",
-                     .fix = !rival ? "link it from a folder on the launcher's PATH"
-                            : path_within(rival, "/usr/local")
-                                ? "remove that file, and run setup again"
-                                : format("run `gpu-hook setup --replace %s`, which leaves that file as it is",
-                                         wiring->engine->name),
+                     .fix = advise_link(wiring, rival),
                  });
     return true;
 }

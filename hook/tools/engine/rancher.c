@@ -54,8 +54,10 @@ void rancher_locate(const struct wiring *wiring, struct containerd_place *place)
     if (ends_with(settings, GENERATED))
         data = copy_part(settings, strlen(settings) - strlen(GENERATED));
     *place = (struct containerd_place){
-        settings, path_join(data, equal(name, "k3s") ? "data/current/bin/containerd" : "bin/containerd"),
-        "/run/k3s/containerd", settings};
+        .settings = settings,
+        .program = path_join(data, equal(name, "k3s") ? "data/current/bin/containerd" : "bin/containerd"),
+        .state = "/run/k3s/containerd",
+        .generated = settings};
 }
 
 /* The template that is in use, or else the one that would be. */

@@ -111,12 +111,14 @@ void rootless_docker_need_hook(struct wiring *wiring)
     if (program_is_self(rival))
         return;
     findings_add(&wiring->findings,
-                 (struct finding){rival ? "hook-conflict" : "engine-unwired", SEVERITY_REFUSAL,
-                                  rival ? format("`docker run --gpus` runs %s, not gpu-hook", rival)
-                                        : "--gpus and CDI need root's part of the set-up, which is missing",
-                                  DOCKER_HOOK_LINK ", a link to gpu-hook", rival ? "another program" : "no such link",
-                                  format("run `gpu-hook setup %sdocker` as root, and then %s as this user",
-                                         rival ? "--replace " : "", wiring_command(wiring, wiring->options))});
+                 (struct finding){.id = rival ? "hook-conflict" : "engine-unwired",
+                                  .severity = SEVERITY_REFUSAL,
+                                  .summary = rival ? format("`docker run --gpus` runs %s, not gpu-hook", rival)
+                                                   : "--gpus and CDI need root's part of the set-up, which is missing",
+                                  .need = DOCKER_HOOK_LINK ", a link to gpu-hook",
+                                  .have = rival ? "another program" : "no such link",
+                                  .fix = format("run `gpu-hook setup %sdocker` as root, and then %s as this user",
+                                                rival ? "--replace " : "", wiring_command(wiring, wiring->options))});
 }
 
 /* The daemon looks for the hook only when it starts, and its /etc has only the entries that the host's had then. */

@@ -43,11 +43,14 @@ static void judge(struct wiring *wiring, struct engine_opinion opinion)
 {
     if (opinion.verdict == ENGINE_REJECTS)
         findings_add(&wiring->findings,
-                     (struct finding){"engine-rejects",
-                                      wiring->purpose == WIRING_UNDO ? SEVERITY_WARNING : SEVERITY_REFUSAL,
-                                      format("%s rejects its settings, and will not start again", wiring->engine->name),
-                                      "settings that the engine accepts", opinion.text,
-                                      "correct that mistake before the engine's next restart"});
+                     (struct finding){
+                         .id = "engine-rejects",
+                         .severity = wiring->purpose == WIRING_UNDO ? SEVERITY_WARNING : SEVERITY_REFUSAL,
+                         .summary = format("%s rejects its settings, and will not start again", wiring->engine->name),
+                         .need = "settings that the engine accepts",
+                         .have = opinion.text,
+                         .fix = "correct that mistake before the engine's next restart",
+                     });
     else if (wiring->engine->judge && wiring->purpose != WIRING_UNDO)
         wiring->engine->judge(wiring, opinion.verdict == ENGINE_ACCEPTS ? opinion.text : NULL);
 }

@@ -286,7 +286,7 @@ int target_reach(struct target *target, struct error *error)
     target->fd = handle.root_fd;
     /* Any other root stands for an image, which an engine puts under a writable layer. */
     target->root_read_only = target->is_bundle && fstatvfs(target->fd, &system) == 0 && (system.f_flag & ST_RDONLY);
-    const struct sandbox sandbox = {target->fd, -1, target->container.user};
+    const struct sandbox sandbox = {.root_fd = target->fd, .process_fd = -1, .user = target->container.user};
     const struct child_job trial = {try_sandbox, &sandbox, TARGET_TIMEOUT_MS, 64 * KIB, {target->fd}};
     if (child_run(&trial, &(struct bytes){0}, error))
         return target->fd;

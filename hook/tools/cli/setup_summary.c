@@ -71,7 +71,7 @@ void setup_summarize(const struct wiring *wiring, struct engine_opinion opinion,
     if (wiring->mended)
         puts(wiring->mended);
     else if (!count && undo && wiring->recorded)
-        printf("%s is undone; its files were back already, or stay for another engine\n", engine->name);
+        printf("%s is undone; its files were already restored, or another engine still needs them\n", engine->name);
     else if (!count)
         printf("%s is %s; nothing to change\n", engine->name, undo ? "not set up" : "already set up");
     if (own && opinion.verdict == ENGINE_ACCEPTS)
@@ -85,7 +85,7 @@ void setup_summarize(const struct wiring *wiring, struct engine_opinion opinion,
     if (engine->restart && wiring_needs_restart(wiring)) {
         printf("%s restart %s: %s\n", dry_run ? "then" : "now", engine->name, engine->restart);
         if (engine->restart_cost)
-            printf("  that %s\n", engine->restart_cost);
+            printf("  restarting %s\n", engine->restart_cost);
     }
     setup_print_findings(wiring->findings);
 }

@@ -25,14 +25,14 @@ void diagnose_nodes(const struct host *host, struct findings *findings)
         group = status.st_gid;
     }
     if (closed.count)
-        findings_add(
-            findings,
-            (struct finding){"node-permissions", SEVERITY_WARNING,
-                             "rootless containers, and those that do not run as root, cannot open the GPU's nodes",
-                             "read and write access for the container's user", join(closed, ", "),
-                             format("run with `--group-add %u`; under rootless Podman, join that group and run with "
-                                    "`--group-add keep-groups`; or load the module with NVreg_DeviceFileMode=0666",
-                                    group)});
+        findings_add(findings,
+                     (struct finding){
+                         "node-permissions", SEVERITY_WARNING,
+                         "rootless containers, and those that do not run as root, cannot open the GPU's device nodes",
+                         "read and write access for the container's user", join(closed, ", "),
+                         format("run with `--group-add %u`; under rootless Podman, join that group and run with "
+                                "`--group-add keep-groups`; or load the module with NVreg_DeviceFileMode=0666",
+                                group)});
 }
 
 /* The first file that a spec, in JSON or YAML, mounts and that is gone. */
@@ -56,14 +56,15 @@ void diagnose_cdi(const struct host *host, const struct settings *settings, stru
     if (wanted && cdi_lacks_only_any(ours, wanted))
         findings_add(findings,
                      (struct finding){"cdi-stale", SEVERITY_WARNING, CDI_SPEC_PATH " lacks the device " CDI_KIND "=any",
-                                      "what `gpu-hook cdi` prints", "the spec of an earlier release",
+                                      "the spec that `gpu-hook cdi` prints", "the spec of an earlier release",
                                       "run `gpu-hook cdi --refresh` as root"});
     else if (wanted && !equal(ours, wanted))
-        findings_add(findings, (struct finding){"cdi-stale", SEVERITY_REFUSAL,
-                                                CDI_SPEC_PATH
-                                                " is from before the GPUs, the settings or gpu-hook's own path changed",
-                                                "what `gpu-hook cdi` prints", "another spec",
-                                                "run `gpu-hook cdi --refresh` as root"});
+        findings_add(findings,
+                     (struct finding){"cdi-stale", SEVERITY_REFUSAL,
+                                      CDI_SPEC_PATH
+                                      " is out of date: the GPUs, the settings or gpu-hook's own path have changed",
+                                      "the spec that `gpu-hook cdi` prints", "an older spec",
+                                      "run `gpu-hook cdi --refresh` as root"});
     cdi_diagnose_amd(host, findings);
     EACH (spec, foreign) {
         const char *gone = vanished_file(*spec);
@@ -85,8 +86,8 @@ static void diagnose_settings_file(struct findings *findings)
     if (text && !*trim(or_else(after(text, "\xef\xbb\xbf"), text)))
         findings_add(findings, (struct finding){
                                    "settings-empty", SEVERITY_WARNING, SETTINGS_PATH " is empty, so the defaults apply",
-                                   "a JSON object", "an empty file, as a failed write leaves",
-                                   "restore its content; if the defaults are meant, write {} in it or remove it"});
+                                   "a JSON object", "an empty file, perhaps from a failed write",
+                                   "restore its content; if you want the defaults, write {} in it or remove it"});
     const char *real = path_real(SETTINGS_PATH);
     const char *const paths[] = {real, real ? path_parent(real) : NULL, path_parent(SETTINGS_PATH)};
     EACH_IN_ARRAY (path, paths) {
@@ -102,7 +103,7 @@ static void diagnose_settings_file(struct findings *findings)
                      (struct finding){
                          "settings-writable", SEVERITY_WARNING,
                          format("users other than root can change %s, and with it what containers are given", *path),
-                         "settings that root alone can write",
+                         "settings that only root can write",
                          format("owner %u:%u, mode %04o", status.st_uid, status.st_gid, status.st_mode & ACCESSPERMS),
                          fix});
     }
@@ -122,7 +123,7 @@ void diagnose_settings(struct findings *findings)
     else if (change_pending(file))
         findings_add(findings,
                      (struct finding){"settings-not-carried", SEVERITY_REFUSAL,
-                                      "what is set in " NVIDIA_SETTINGS_PATH " does not bind gpu-hook",
+                                      "gpu-hook does not apply the settings in " NVIDIA_SETTINGS_PATH,
                                       "the same restrictions and driver root in " SETTINGS_PATH, "the defaults",
                                       "run `gpu-hook setup ENGINE`, which carries them over"});
 }

@@ -45,11 +45,11 @@ static void judge_later_file(struct wiring *wiring, const struct toml *settings)
     if (entry && path_within(entry->origin, DROP_INS) && strcmp(entry->origin, OUR_DROP_IN) > 0 &&
         !strings_contain(entry->words, OUR_HOOKS) && !strstr(entry->value, "{append = true}"))
         findings_add(&wiring->findings,
-                     (struct finding){
-                         "engine-overridden", SEVERITY_REFUSAL,
-                         format("%s sets hooks_dir after our own file, so Podman does not run the hook", entry->origin),
-                         OUR_HOOKS " in hooks_dir", entry->value,
-                         format("add that folder to hooks_dir in %s", entry->origin)});
+                     (struct finding){"engine-overridden", SEVERITY_REFUSAL,
+                                      format("%s sets hooks_dir after gpu-hook's file, so Podman does not run the hook",
+                                             entry->origin),
+                                      OUR_HOOKS " in hooks_dir", entry->value,
+                                      format("add that folder to hooks_dir in %s", entry->origin)});
 }
 
 /* Under the runtime's own name, so that containers made meanwhile still work after an undo. `loss` is what goes wrong
@@ -65,11 +65,11 @@ static bool wrap(struct wiring *wiring, const struct toml *settings, const char 
         chosen = chosen || !is_regular_file(*path) ? chosen : *path;
     const bool differs = chosen && !program_is_self(chosen) && !equal(path_real(chosen), path_real(runtime));
     if (differs && loss)
-        findings_add(
-            &wiring->findings,
-            (struct finding){"runtime-differs", SEVERITY_WARNING, format("under Podman's %s %s", name, loss),
-                             format("the %s that is first on PATH", name), format("%s, which Podman uses", chosen),
-                             format("link that %s from /usr/local/sbin, and run `gpu-hook setup podman` again", name)});
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         "runtime-differs", SEVERITY_WARNING, format("under Podman's %s %s", name, loss),
+                         format("the %s that is first on PATH", name), format("%s, which Podman uses", chosen),
+                         format("run `ln -s %s /usr/local/sbin/%s && gpu-hook setup podman` as root", chosen, name)});
     if (differs || !runtime)
         return true;
     const char *wrapper = wiring_wrapper(wiring, runtime, error);
@@ -125,9 +125,8 @@ static bool wire(struct wiring *wiring, struct error *error)
     hooks_d_conflicts(wiring, folders, SEVERITY_WARNING,
                       "podman has NVIDIA's hook too, which gpu-hook takes out of each GPU container's spec");
     if (!folders.count)
-        PUSH(wiring->effects,
-             "hooks_dir is empty, and gets only our folder. Podman took the empty list, for root, to mean "
-             "its two default folders; hooks in those no longer run.");
+        PUSH(wiring->effects, "hooks_dir is empty, and gets only gpu-hook's folder. Podman took the empty list, for "
+                              "root, to mean its two default folders; hooks in those no longer run.");
     strings_add_once(&folders, OUR_HOOKS);
     const char *text =
         format("# Written by `gpu-hook setup podman`. Run that again after changing these keys elsewhere.\n"

@@ -128,10 +128,11 @@ static bool take_out(struct wiring *wiring)
     struct error error;
     if (uninstall(&error))
         return true;
-    findings_add(&wiring->findings,
-                 (struct finding){"selinux-module", SEVERITY_WARNING, "gpu-hook's SELinux module is still installed",
-                                  .have = error.message,
-                                  .fix = "mend that, and run `semodule " PRIORITY " --remove " MODULE "` as root"});
+    findings_add(
+        &wiring->findings,
+        (struct finding){"selinux-module", SEVERITY_WARNING, "gpu-hook's SELinux module is still installed",
+                         .have = error.message,
+                         .fix = "correct that cause, and run `semodule " PRIORITY " --remove " MODULE "` as root"});
     return false;
 }
 
@@ -146,7 +147,7 @@ bool selinux_module_apply(struct wiring *wiring, struct change *copy)
     if (needed && !install(shipped_module(), &error)) {
         copy->wanted = copy->current;
         report_failure(wiring, error.message,
-                       format("mend what `semodule " PRIORITY " --install %s` says", shipped_module()));
+                       format("correct what `semodule " PRIORITY " --install %s` says", shipped_module()));
         return false;
     }
     if (needed && !change_pending(copy))

@@ -217,7 +217,7 @@ become_rootless() {
     printf '[engine]\r\nhooks_dir = [\r\n  "/etc/site-hooks", # ours\r\n]\r\n' >/etc/containers/containers.conf.d/zzz.conf
     run gpu-hook setup podman
     assert_failure 1
-    assert_output --partial 'zzz.conf sets hooks_dir after our own file'
+    assert_output --partial "zzz.conf sets hooks_dir after gpu-hook's file"
     mv /etc/containers/containers.conf.d/{zzz,site}.conf
     gpu-hook setup podman
     report --env NVIDIA_VISIBLE_DEVICES=0

@@ -14,12 +14,6 @@ the_settings() {
     printf '%s\n' 'supported-driver-capabilities = "compute"' '[nvidia-container-cli]' 'load-kmods = false' \
         >/etc/nvidia-container-runtime/config.toml
     diagnosed "settings-not-carried setting-differs" "had restricted NVIDIA's toolkit"
-    mount -t tmpfs simulated /sys/fs
-    HOST_MOUNTS+=(/sys/fs)
-    mkdir -p /sys/fs/selinux/booleans
-    echo -n 1 >/sys/fs/selinux/enforce
-    echo -n '0 0' >/sys/fs/selinux/booleans/container_use_devices
-    diagnosed selinux-blocks-devices "left SELinux as the distribution has it"
 }
 
 # As `docker run` with those options, without Docker's own words around the hook's.

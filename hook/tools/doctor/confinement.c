@@ -196,13 +196,18 @@ static bool try_as_container(const char *domain, const char *files, struct group
         bool allowed;
         if (!try_confined(program, domain, group, timeout_ms, &allowed, error))
             return false;
-        if (!allowed)
-            findings_add(
-                findings,
-                (struct finding){
-                    equal(group->use, "open") ? "selinux-blocks-devices" : "selinux-blocks-files", SEVERITY_REFUSAL,
-                    format("SELinux does not let a confined container %s %s", group->use, some_of(group->paths)),
-                    format("a label that containers may %s", group->use), group->label, fix_for(group)});
+        if (allowed)
+            continue;
+        struct finding finding = {
+            .id = "selinux-blocks-files",
+            .severity = SEVERITY_REFUSAL,
+            .summary = format("SELinux does not let a confined container %s %s", group->use, some_of(group->paths)),
+            .need = format("a label that containers may %s", group->use),
+            .have = group->label,
+            .fix = fix_for(group)};
+        if (equal(group->use, "open"))
+            finding.id = "selinux-blocks-devices";
+        findings_add(findings, finding);
     }
     return true;
 }

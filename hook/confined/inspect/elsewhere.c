@@ -41,15 +41,20 @@ static bool is_vendor_file(const char *path)
            gpu_library_named(path_name(path)) || library_rule(path_name(path));
 }
 
-/* conda puts PyTorch's own libraries into the prefix. The component of that prefix's PyTorch already accounts for
- * them. */
+/* conda puts PyTorch's own libraries into the prefix, and LibTorch has them in one folder. The component of that
+ * prefix's PyTorch, or of the library that a program links, already accounts for the others. */
 static bool belongs_to_torch(const struct inspection *inspection, const char *path)
 {
     const char *name = path_name(path);
-    if (is_torch_library(name) || starts_with(name, "libcaffe2_") || equal(name, "torch_shm_manager"))
-        EACH (component, inspection->components)
-            if (equal(component->kind, "torch") && path_within(component->path, path_parent(path_parent(path))))
-                return true;
+    if (!is_torch_library(name) && !starts_with(name, "libcaffe2_") && !equal(name, "torch_shm_manager"))
+        return false;
+    EACH (component, inspection->components) {
+        if (equal(component->kind, "torch") && path_within(component->path, path_parent(path_parent(path))))
+            return true;
+        if (starts_with(path_name(component->path), "libtorch_cuda.") &&
+            equal(path_real(path_parent(component->path)), path_parent(path)))
+            return true;
+    }
     return false;
 }
 

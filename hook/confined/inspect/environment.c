@@ -60,7 +60,7 @@ static void set_use_from_records(struct environment *environment, const char *mo
     const struct strings users = split(known ? known->optional_users : NULL, " ");
     bool reached = is_reached(environment, top);
     EACH (user, users)
-        reached = reached || is_reached(environment, *user);
+        reached = reached || (is_reached(environment, *user) && !strings_contain(environment->indirect.decided, *user));
     if (reached) {
         const bool own = is_imported_directly(environment, owner);
         const bool sure = own && strings_contain(environment->indirect.packages, top);

@@ -1,5 +1,8 @@
 #include "confined/inspect/frameworks.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "confined/inspect/frameworks/readers.h"
 
 /* Of a framework with no reader, only the version is known. */
@@ -37,6 +40,22 @@ const struct component *frameworks_found(const struct inspection *inspection, co
     return NULL;
 }
 
+/* The option or the call by which the command demands a GPU of the framework, or NULL. */
+static const char *gpu_demand(const struct entry *entry, const struct imports *imports,
+                              const struct known_package *known)
+{
+    const struct strings words = entry->options.args;
+    bool is_its_tool = false;
+    for (size_t i = 0; known->gpu_options && i < words.count; i++) {
+        const char *word = words.items[i], *option = copy_part(word, strcspn(word, "="));
+        const char *value = or_else(after(word + strlen(option), "="), i + 1 < words.count ? words.items[i + 1] : "");
+        if (is_its_tool && has_word(known->gpu_options, option) && isdigit((unsigned char)*value))
+            return option;
+        is_its_tool |= i <= 3 && has_word(known->users, path_name(word));
+    }
+    return known->gpu_calls && imports_say(imports, known->gpu_calls) ? "a call in its source" : NULL;
+}
+
 static void add_framework(const struct reading *outer, struct environment *environment,
                           const struct known_package *known, const char *folder)
 {
@@ -54,6 +73,7 @@ static void add_framework(const struct reading *outer, struct environment *envir
     EACH_IN_ARRAY (reader, readers)
         if (equal(reader->module, known->module))
             reader->read(&reading, &component);
+    component_add_note(&component, NOTE_GPU_DEMAND, gpu_demand(reading.entry, &environment->imports, known));
     if (!component.version)
         component.version = python_version_of(reading.site, known->module);
     component.membership.name = component.version ? format("%s %s", known->title, component.version) : known->title;

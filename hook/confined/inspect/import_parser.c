@@ -68,7 +68,7 @@ static void add_list(const char *list, struct import import, struct imports *imp
 static void parse_statement(const char *text, struct import import, struct imports *imports)
 {
     const char *from = after(text, "from "), *list = after(text, "import ");
-    if (imports->only_sure && !import.sure)
+    if (imports->only_sure && !import.sure && !import.arm)
         return;
     import.module = "";
     if (from) {
@@ -120,10 +120,27 @@ static void track_block(size_t *block, size_t indent, bool opens)
         *block = opens ? indent : SIZE_MAX;
 }
 
+/* The word of `if SOMETHING == "word":` or its `elif`, unless the statement asks about the machine or the Python. */
+static const char *arm_of(const char *statement)
+{
+    static const char *const of_machine[] = {"sys.", "os.name", "platform", "system", "machine", "__name__", " and "};
+    if (!starts_with(statement, "if ") && !starts_with(statement, "elif "))
+        return NULL;
+    const char *line = copy_part(statement, strcspn(statement, "#\n")), *quote = after(strstr(line, " == "), " == ");
+    EACH_IN_ARRAY (word, of_machine)
+        if (strcasestr(line, *word))
+            return NULL;
+    if (!quote || (*quote != '"' && *quote != '\''))
+        return NULL;
+    const char *end = strchr(quote + 1, *quote);
+    return end && end[1] == ':' ? copy_part(quote + 1, (size_t)(end - quote - 1)) : NULL;
+}
+
 void imports_parse(const char *text, const char *source, bool sure, struct imports *imports)
 {
     bool indented = false;
-    size_t indent = 0, guard = SIZE_MAX, condition = SIZE_MAX, main = SIZE_MAX;
+    const char *arm = NULL;
+    size_t indent = 0, arm_indent = 0, guard = SIZE_MAX, condition = SIZE_MAX, main = SIZE_MAX;
     for (const char *at = or_else(after(text, "\xef\xbb\xbf"), text), *before = "\n"; *at;) {
         const bool new_line = *before == '\n';
         if (new_line) {
@@ -136,6 +153,10 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
             track_block(&main, indent, !indent && (starts_with(at, "def main(") || starts_with(at, "if __name__")));
             if (!imports->only_sure)
                 track_block(&condition, indent, !is_unconditional(at));
+            else if (!indent)
+                arm = arm_of(at);
+            if (!indent || !arm_indent)
+                arm_indent = indent;
         }
         if (starts_with(at, "return"))
             main = SIZE_MAX;
@@ -150,7 +171,8 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
                                         .sure = sure && !indented && !guarded,
                                         .guarded = guarded,
                                         .plain = plain,
-                                        .in_main = plain && main != SIZE_MAX},
+                                        .in_main = plain && main != SIZE_MAX,
+                                        .arm = indented && indent == arm_indent ? arm : NULL},
                         imports);
         if (starts_with(at, "try") || starts_with(at, "if ") || starts_with(at, "else") || starts_with(at, "except")) {
             indented = true;
@@ -159,4 +181,20 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
         at = before + (*before != '\0');
     }
     PUSH(imports->texts, text);
+}
+
+bool source_changes_path(const char *text, bool is_init)
+{
+    static const char *const changes[] = {"sys.path.insert", "sys.path.append", "sys.path.extend", "sys.path =",
+                                          "sys.path +=",     "sys.path[:",      "meta_path",       "addsitedir"};
+    static const char *const definitions[] = {"\ndef ", "\nclass "};
+    size_t length = strlen(text);
+    EACH_IN_ARRAY (definition, definitions) {
+        const char *at = is_init ? NULL : memmem(text, length, *definition, strlen(*definition));
+        length = at ? (size_t)(at - text) : length;
+    }
+    EACH_IN_ARRAY (change, changes)
+        if (memmem(text, length, *change, strlen(*change)))
+            return true;
+    return false;
 }

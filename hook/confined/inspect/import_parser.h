@@ -13,6 +13,7 @@ struct import {
     bool in_main;       /* it is `plain`, within `if __name__` or a function named main, and before any `return` */
     bool member;        /* it is a name after `from`'s `import`, and so may be no module */
     bool followed;
+    const char *arm; /* in an arm of a switch, `if backend() == "jax":`, the word; set only with `only_sure` */
 };
 
 /* Starts zeroed. */
@@ -27,7 +28,7 @@ struct imports {
     size_t bytes;
     struct strings absent;  /* the scripts that the command names, and that are not in the image */
     struct strings modules; /* that `-m` runs */
-    bool only_sure;         /* set by the caller: collect only sure imports, and only into `all` */
+    bool only_sure;         /* set by the caller: collect only sure imports and those of arms, and only into `all` */
     bool interactive;       /* a person types the program */
     bool hosted;            /* the program is an installed tool with no script, which may run anything */
     bool cut_short;         /* there are more sources, or larger ones, than are read */
@@ -35,6 +36,10 @@ struct imports {
 
 /* Adds the imports of one source. Any text is safe to pass. */
 void imports_parse(const char *text, const char *source, bool sure, struct imports *imports);
+
+/* Whether importing the source changes where Python looks for modules. Functions and classes count only in an
+ * __init__.py, since those of any other module are seldom called as it is imported. */
+bool source_changes_path(const char *text, bool is_init);
 
 /* Adds one import, unless it is already there or a limit is reached. */
 void imports_add(struct import import, struct imports *imports);

@@ -187,6 +187,7 @@ static void add_obstacle(struct inspection *inspection, const struct obstacle *o
                                   .unsettled = obstacle->unsettled, .searched = obstacle->searched};
     component_add_note(&component, NOTE_COPY, obstacle->copy);
     component_add_note(&component, NOTE_LACKS, or_else(obstacle->construct, obstacle->interpreter));
+    component_add_note(&component, NOTE_CLOSED, obstacle->closed);
     component_add_note(&component, NOTE_MODE, obstacle->mode);
     component_add_note(&component, NOTE_VARIABLE, obstacle->variable);
     component_add_note(&component, NOTE_NAME_WITH_CR, obstacle->name_with_cr);

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "confined/inspect/back_ends.h"
+#include "confined/inspect/known_packages.h"
 #include "confined/inspect/map.h"
 #include "confined/inspect/modules.h"
-#include "confined/inspect/readable.h"
 
 #define MOST_BYTES (256 * MIB)
 
@@ -31,6 +32,11 @@ struct step {
     const struct top *importer;
 };
 
+struct steps {
+    struct step *items;
+    size_t count;
+};
+
 enum form {
     FORM_OTHER, /* compiled, an attribute, made as the package runs, or absent */
     FORM_SOURCE,
@@ -41,10 +47,12 @@ struct walk {
     const struct python *python;
     const struct imports *own;
     const struct installation *installation;
-    LIST(struct step) steps;
+    struct steps steps, arms;  /* `arms` are the imports in switches, which wait until the others are followed */
+    struct strings overridden; /* the packages whose back end another package may choose */
+    struct strings entered;    /* the names that sources put into sys.modules */
     LIST(struct top *) tops;
-    void *seen, *forms, *tops_by_name, *compiled;
-    size_t bytes, parsed;
+    void *seen, *forms, *tops_by_name, *compiled, *choices;
+    size_t bytes, parsed, followed;
     struct installed_imports result;
 };
 
@@ -61,21 +69,23 @@ static void add_step(struct walk *walk, struct import import, const struct top *
         PUSH(walk->steps, {import, importer});
 }
 
-static bool changes_path(const char *text)
+static void note_entered(struct walk *walk, const char *text)
 {
-    static const char *const changes[] = {".insert", ".append", ".extend", " =", " +=", "[:"};
-    for (const char *at = text; (at = strstr(at, "sys.path")); at++)
-        EACH_IN_ARRAY (change, changes)
-            if (starts_with(at + strlen("sys.path"), *change))
-                return true;
-    return strstr(text, "meta_path") || strstr(text, "addsitedir");
+    while ((text = after(strstr(text, "sys.modules["), "sys.modules[")) && walk->entered.count < MOST_PACKAGES)
+        if (*text == '"' || *text == '\'')
+            strings_add_once(&walk->entered, copy_part(text + 1, dotted_length(text + 1)));
 }
 
-static void cut_at(char *text, const char *marker)
+/* A lone `if` adds something optional. A switch has imports under two words at least. */
+static bool has_switch(const struct imports *found)
 {
-    char *at = strstr(text, marker);
-    if (at)
-        *at = '\0';
+    const char *first = NULL;
+    EACH (import, found->all) {
+        first = or_else(first, import->arm);
+        if (import->arm && !equal(import->arm, first))
+            return true;
+    }
+    return false;
 }
 
 /* False when there is no such file. */
@@ -92,14 +102,13 @@ static bool read_source(struct walk *walk, struct top *top, const char *path)
         return true;
     struct imports found = {.only_sure = true};
     imports_parse(text, path, true, &found);
-    if (!ends_with(path, "/__init__.py")) { /* a function of any other module is seldom called as it is imported */
-        cut_at(text, "\ndef ");
-        cut_at(text, "\nclass ");
-    }
-    top->changes_path |= changes_path(text);
+    note_entered(walk, text);
+    back_ends_note_overridden(top->name, text, &walk->overridden);
+    top->changes_path |= source_changes_path(text, ends_with(path, "/__init__.py"));
     free(text);
     walk->result.cut_short |= found.cut_short;
     walk->parsed += found.all.count;
+    const bool switches = has_switch(&found);
     EACH (import, found.all) {
         if (import->folder) {
             const char *inside = after(after(import->folder, top->site), "/");
@@ -108,9 +117,13 @@ static bool read_source(struct walk *walk, struct top *top, const char *path)
             char *module = format("%s.%s", inside, import->module);
             for (char *slash = module; (slash = strchr(slash, '/'));)
                 *slash = '.';
-            *import = (struct import){module, .source = path, .sure = true, .member = import->member};
+            import->module = module;
+            import->folder = NULL;
         }
-        add_step(walk, *import, top);
+        if (!import->arm)
+            add_step(walk, *import, top);
+        else if (switches)
+            PUSH(walk->arms, {*import, top});
     }
     free(found.all.items);
     return true;
@@ -201,10 +214,9 @@ static void check_installed(struct walk *walk, struct step step, const char *nam
 {
     if (!step.importer || module_may_exist(walk->python, walk->own->folders, name))
         return;
-    const bool required = is_required(walk, step.importer, name);
     step.import.module = name;
-    if (required || !step.importer->changes_path)
-        add_unmet(walk, (struct unmet_import){step.import, .doubtful = !required || step.importer->changes_path});
+    if (!step.importer->changes_path || is_required(walk, step.importer, name))
+        add_unmet(walk, (struct unmet_import){step.import, .doubtful = step.importer->changes_path});
 }
 
 /* The top-level module of that name, or NULL past MOST_PACKAGES. A standard module, or one of the application's own,
@@ -228,7 +240,9 @@ static struct top *top_of(struct walk *walk, struct step step, const char *name)
     PUSH(walk->result.packages, top->name);
     top->site = site_with(walk->python, name);
     if (top->site) { /* OpenCV's package loads the module of its own name by hand */
-        note_compiled(walk, format("%s/%s/%s", top->site, name, name));
+        const char *folder = path_join(top->site, name), *release = after(walk->python->tag, "python");
+        if (!note_compiled(walk, path_join(folder, name)) && release)
+            note_compiled(walk, format("%s/python-%s/%s", folder, release, name));
         return top;
     }
     EACH (site, walk->python->sites)
@@ -268,69 +282,82 @@ static void follow(struct walk *walk, struct step step)
     free(path);
 }
 
-/* `from package import name` needs no file when the package has an attribute of that name. */
-static bool may_be_attribute(const struct import *import, const char *path)
+static void follow_steps(struct walk *walk)
 {
-    const char *init = path_join(path_parent(path), "__init__.py");
-    char *text = import->member && !equal(init, import->source) ? file_text(init, MIB) : NULL;
-    const bool may = text && (strstr(text, path_name(path)) || strstr(text, "import *"));
-    free(text);
-    return may;
+    while (walk->followed < walk->steps.count)
+        follow(walk, walk->steps.items[walk->followed++]);
 }
 
-/* Reports a file that a record lists, that is imported, and that is gone. `file` is relative to the site. The module
- * may still be there in another form, such as NAME.pyc. */
-static void check_listed(struct walk *walk, struct top *top, char *file)
+static const char *choice_of(struct walk *walk, const struct entry *entry, const char *package)
 {
-    if (!ends_with(file, ".py") && !ends_with(file, ".so"))
-        return;
-    char *end = ends_with(file, "/__init__.py") ? strrchr(file, '/') : strchr(path_name(file), '.');
-    const char cut = *end;
-    *end = '\0';
-    struct import *import = map_value(&top->absent, file);
-    const char *path = import && import->sure ? path_join(top->site, file) : NULL;
-    *end = cut;
-    if (!path || is_regular_file(path_join(top->site, file)) || paths_matching(format("%s.*[co]", path)).count ||
-        may_be_attribute(import, path))
-        return;
-    add_unmet(walk, (struct unmet_import){*import, path_join(top->site, file)});
-    import->sure = false;
+    bool is_new;
+    void **choice = map_slot(&walk->choices, package, &is_new);
+    if (is_new && !strings_contain(walk->overridden, package))
+        *choice = back_end_of(package, entry, walk->own);
+    return *choice;
 }
 
-/* The name of a conda package usually contains its module's, as pytorch contains torch. */
-static void check_conda_records(struct walk *walk, struct top *top)
+/* Follows the arms that a package's settings choose. Returns the arms of the packages whose choice is not known. */
+static struct steps follow_chosen_arms(struct walk *walk, const struct entry *entry)
 {
-    const char *prefix = path_parent(path_parent(path_parent(top->site)));
-    const struct strings records =
-        paths_matching(format("%s/conda-meta/*%s*.json", prefix, copy_part(top->name, strcspn(top->name, "_"))));
-    EACH (record, records) {
-        char *text = file_text(*record, READABLE_RECORD_BYTES);
-        for (char *rest = text; rest && (rest = strstr(rest, "site-packages/"));) {
-            rest += strlen("site-packages/");
-            check_listed(walk, top, strsep(&rest, "\""));
-        }
-        free(text);
-    }
-}
-
-/* An imported module may have no file by design. Only the package's record shows that a file has been deleted. */
-static void check_records(struct walk *walk, struct top *top)
-{
-    bool has_record = false;
-    EACH (installed, walk->installation->all) {
-        if (!strings_contain(installed->modules, top->name) || !path_within(installed->record, top->site))
+    struct steps undecided = {0};
+    struct strings offered = {0};
+    for (size_t i = 0; i < walk->arms.count; i++) {
+        struct step step = walk->arms.items[i];
+        const char *package = step.importer->name;
+        const char *choice = choice_of(walk, entry, package);
+        if (!choice) {
+            PUSH(undecided, step);
             continue;
-        char *text = file_text(path_join(installed->record, "RECORD"), READABLE_RECORD_BYTES);
-        has_record |= text && *text;
-        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-            check_listed(walk, top, strsep(&line, ","));
-        free(text);
+        }
+        strings_add_once(&walk->result.decided, package);
+        if (!equal(step.import.arm, choice))
+            continue;
+        strings_add_once(&offered, package);
+        step.import.sure = true;
+        add_step(walk, step.import, step.importer);
+        follow_steps(walk);
     }
-    if (!has_record)
-        check_conda_records(walk, top);
+    EACH (package, walk->result.decided)
+        if (!strings_contain(offered, *package))
+            PUSH(walk->result.open,
+                 format("whether %s has a back end named \"%.64s\"", *package, choice_of(walk, entry, *package)));
+    return undecided;
 }
 
-struct installed_imports installed_imports_follow(const struct python *python, const struct imports *imports,
+/* Any of these arms may run, so a framework that one lacks is left open. Nothing else that they reach counts: SymPy and
+ * others switch among the optional libraries that they have found. */
+static struct installed_imports with_open_arms(struct walk *walk, struct steps arms)
+{
+    struct installed_imports result = walk->result;
+    EACH (step, arms) {
+        walk->result = (struct installed_imports){0};
+        add_step(walk, step->import, step->importer);
+        follow_steps(walk);
+        EACH (unmet, walk->result.unmet)
+            if (known_framework_is_imported_as(unmet->import.module))
+                PUSH(result.open, format("whether %s chooses \"%.64s\", which needs %s, a module that is not installed",
+                                         step->importer->name, step->import.arm, unmet->import.module));
+        result.cut_short |= walk->result.cut_short;
+    }
+    return result;
+}
+
+/* Whether some package enters the module in sys.modules, or changes sys.path and has a copy of the module. */
+static bool may_be_provided(const struct walk *walk, const char *name)
+{
+    static const char *const depths[] = {"", "*/", "*/*/"};
+    EACH (top, walk->tops)
+        EACH_IN_ARRAY (depth, depths)
+            if ((*top)->changes_path &&
+                (paths_matching(format("%s/%s/%s%s", (*top)->site, (*top)->name, *depth, name)).count ||
+                 paths_matching(format("%s/%s/%s%s.*", (*top)->site, (*top)->name, *depth, name)).count))
+                return true;
+    return strings_contain(walk->entered, name);
+}
+
+struct installed_imports installed_imports_follow(const struct entry *entry, const struct python *python,
+                                                  const struct imports *imports,
                                                   const struct installation *installation)
 {
     struct walk walk = {python, imports, installation};
@@ -339,10 +366,14 @@ struct installed_imports installed_imports_follow(const struct python *python, c
             add_step(&walk,
                      (struct import){import->module, .source = import->source, .sure = true, .member = import->member},
                      NULL);
-    for (size_t i = 0; i < walk.steps.count; i++)
-        follow(&walk, walk.steps.items[i]);
-    EACH (top, walk.tops)
-        if ((*top)->absent)
-            check_records(&walk, *top);
-    return walk.result;
+    follow_steps(&walk);
+    const struct steps undecided = follow_chosen_arms(&walk, entry);
+    EACH (unmet, walk.result.unmet)
+        unmet->doubtful |= may_be_provided(&walk, unmet->import.module);
+    EACH (top, walk.tops) {
+        const struct unmet_imports deleted = deleted_modules(installation, (*top)->site, (*top)->name, &(*top)->absent);
+        EACH (unmet, deleted)
+            add_unmet(&walk, *unmet);
+    }
+    return with_open_arms(&walk, undecided);
 }

@@ -17,7 +17,9 @@ static const struct known_package packages[] = {
     {"ctranslate2", "CTranslate2", .users = "faster_whisper whisperx", .framework = true,
      .companions = "ctranslate2.libs"},
     {"spacy", "spaCy", .framework = true},
-    {"thinc", "thinc", .users = "spacy", .framework = true},
+    /* util.py, require_gpu; spaCy's cli/_util.py, setup_gpu */
+    {"thinc", "thinc", .users = "spacy", .framework = true, .gpu_options = "--gpu-id -g",
+     .gpu_calls = "\nspacy.require_gpu(|\nrequire_gpu("},
     {"theano", "Theano", .framework = true},
     {"pygpu", "pygpu", .optional_users = "theano", .framework = true},
 
@@ -57,6 +59,15 @@ const struct known_package *known_package(const char *module)
         if (equal(package->module, module))
             return package;
     return NULL;
+}
+
+bool known_framework_is_imported_as(const char *module)
+{
+    EACH_IN_ARRAY (package, packages)
+        if (package->framework &&
+            (equal(package->module, module) || (package->users && has_word(package->users, module))))
+            return true;
+    return false;
 }
 
 bool known_framework_has(const char *name)

@@ -22,6 +22,8 @@ struct known_package {
     bool falls_back;          /* it uses the CPU when a library that it asks for by name is missing */
     bool often_for_cpu;       /* many packages pull in its CPU build for small jobs */
     const char *companions;   /* the prefixes of the names of its other folders */
+    const char *gpu_options;  /* the options by which the command line of one of its `users` demands a GPU, by number */
+    const char *gpu_calls;    /* the statements by which a source does, separated by "|" */
     const char *preload_call; /* the call that makes it look for libraries in NVIDIA's wheels */
 };
 
@@ -32,6 +34,8 @@ extern const struct known_packages {
 
 /* NULL for any other module, and for NULL. */
 const struct known_package *known_package(const char *module);
+/* Whether importing that module is sure to import a framework. */
+bool known_framework_is_imported_as(const char *module);
 /* Whether a name in site-packages belongs to a framework. Its files are then judged with the framework, and not on
  * their own. */
 bool known_framework_has(const char *name);

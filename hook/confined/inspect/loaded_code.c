@@ -237,11 +237,12 @@ bool loaded_code_inspect(const struct reading *outer, const char *path, struct m
 }
 
 /* Many libraries, such as OpenCV's, can use a GPU and seldom do. So a library counts only if it is named for the
- * program or for OpenCL, if the program itself opens an OpenCL device, or if it holds PTX and lies outside the
- * system's library folders. */
+ * program, for its family (libufo for ufo-launch) or for OpenCL, if the program itself opens an OpenCL device, or if it
+ * holds PTX and lies outside the system's library folders. */
 void loaded_code_inspect_program(const struct reading *reading, struct membership membership)
 {
     const char *program = reading->entry->program, *own = format("lib%s.", path_name(program));
+    const char *family = format("lib%s.", copy_part(path_name(program), strcspn(path_name(program), "-_")));
     const struct binary *binary = binary_at(reading->process->binaries, program);
     membership.part = membership.variant = format("%s, as it runs", membership.part);
     if (!binary || inspect_file(reading, program, membership, false))
@@ -257,7 +258,8 @@ void loaded_code_inspect_program(const struct reading *reading, struct membershi
                             path_within(library->path, "/usr/lib64") || path_within(library->path, "/lib64");
         const bool direct = reading->process->loaded.items[library->parent].parent == NO_PARENT;
         const bool meant =
-            starts_with(library->name, own) || (direct && (opens_device || strcasestr(library->name, "opencl")));
+            starts_with(library->name, own) ||
+            (direct && (opens_device || starts_with(library->name, family) || strcasestr(library->name, "opencl")));
         if (meant || (direct && !shared))
             inspect_file(reading, library->path, membership, !meant);
     }

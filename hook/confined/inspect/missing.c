@@ -1,5 +1,7 @@
 #include "confined/inspect/missing.h"
 
+#include <string.h>
+
 #include "confined/inspect/command/scope.h"
 #include "confined/inspect/modules.h"
 
@@ -17,7 +19,8 @@ static bool is_in_project(const struct entry *entry, const struct import *import
 {
     struct strings folders = {0};
     PUSH(folders, entry_path(entry, "."));
-    for (const char *at = import->source; *at == '/' && at[1]; at = last_of(folders))
+    const bool installed = strstr(import->source, "-packages/") != NULL;
+    for (const char *at = import->source; !installed && *at == '/' && at[1]; at = last_of(folders))
         PUSH(folders, path_parent(at));
     EACH (folder, folders) {
         const char *path = path_join(*folder, module);
@@ -89,9 +92,11 @@ void missing_imports_inspect(const struct reading *reading, struct environment *
         return;
     check_own(reading, environment, false, &checked);
     environment->indirect =
-        installed_imports_follow(&environment->python, imports, environment_records(environment, true));
+        installed_imports_follow(reading->entry, &environment->python, imports, environment_records(environment, true));
     EACH (unmet, environment->indirect.unmet)
         add_import(reading, environment, *unmet, unmet->import.module);
+    EACH (what, environment->indirect.open)
+        PUSH(reading->inspection->gaps, {*what});
     if (environment->indirect.cut_short)
         PUSH(reading->inspection->gaps, {"installed Python sources that are too many, too large or unreadable"});
 }

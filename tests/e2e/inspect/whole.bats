@@ -250,11 +250,12 @@ END
     assert_line "CUDA code: runs"
 }
 
-@test "a program that only root may use is not known to run for another user" {
+@test "a program that only root may use cannot run for another user" {
     cuda_file "$ROOTFS/srv/private/solve" sm_86
     runs /srv/private/solve
     configure '.process.user.uid = 1000'
     assert_verdict runs
     chmod 700 "$ROOTFS/srv/private"
-    assert_verdict unknown
+    assert_verdict "cannot run: command-not-executable"
+    assert_says "its user may not enter /srv/private" --env PATH=/srv/private/bin:/bin --command solve
 }

@@ -109,7 +109,7 @@ assert_agrees_with() {
     for script in '. /srv/empty' 'source /srv/empty' '[[ a = a ]]' 'a=(1 2)' 'if false; then a=(1); fi' 'set -o pipefail' \
         'function f { :; }' ': <<<a' 'shopt -s nullglob' 'declare a=1' 'x=a; : ${x//a/b}' 'x=a; : ${x:0:1}' ': ${x[0]}' \
         'x=a; : ${x:-b} ${x%a} ${#x}' '[ a == a ]' 'trap : SIGTERM' 'if [ -n "$BASH" ]; then shopt -s nullglob; fi' \
-        'declare() { :; }; declare a'; do
+        'declare() { :; }; declare a' 'read -r a </srv/empty' 'read -rn 1 a </srv/empty'; do
         truth="cannot run: script-needs-bash"
         if "$WORK/sh" -ec "${script//\/srv/$ROOTFS/srv}" 2>/dev/null; then truth=runs; fi
         runs /usr/bin/sh -ec "$script"$'\nsolve'

@@ -231,13 +231,15 @@ nvrtc_user() {
     assert_verdict "cannot run: script-crlf"
 }
 
-@test "a program uses OpenCL through a library when it opens the device itself" {
+@test "a program uses OpenCL through a library when it opens the device itself, or is named for the library" {
     local -a host=(--sm 86 --driver 550.54.14)
     runs /opt/client
     text_file /usr/lib/libOpenCL.so.1 /etc/OpenCL/vendors
     text_file /usr/lib/libfft.so.2 clBuildProgram -- "$ROOTFS/usr/lib/libOpenCL.so.1"
     text_file /opt/client none -- "$ROOTFS/usr/lib/libfft.so.2" "-Wl,-rpath-link,$ROOTFS/usr/lib"
     assert_verdict unknown "${host[@]}"
+    cp "$ROOTFS"/opt/{client,fft-launch}
+    assert_verdict runs "${host[@]}" --command /opt/fft-launch
     text_file /opt/client none -- "$ROOTFS/usr/lib/libfft.so.2" "-Wl,-rpath-link,$ROOTFS/usr/lib" -Wl,--defsym=clCreateCommandQueue=main,-E
     assert_verdict runs "${host[@]}"
     rm "$ROOTFS/usr/lib/libOpenCL.so.1"

@@ -48,6 +48,20 @@ static bool awaits_volume(const char *folder)
     return empty;
 }
 
+/* The folder on the way to `folder` that we cannot enter, and that only root may, if the user is not root; or NULL. */
+static const char *closed_to_user(const struct shell *shell, const char *folder)
+{
+    const struct follower *follower = shell->context;
+    struct stat status;
+    if (!follower->options->scan.folder || !shell->scope.uid || !is_known(folder))
+        return NULL;
+    while (folder[1] && !file_status(folder, &status))
+        folder = path_parent(folder);
+    const bool closed =
+        folder[1] && S_ISDIR(status.st_mode) && !status.st_uid && !(status.st_mode & (S_IXGRP | S_IXOTH));
+    return closed && !file_status(format("%s/.", folder), &status) ? folder : NULL;
+}
+
 /* Another file of that name: on the image's own PATH or in an environment, or for a path, beside the script. */
 static const char *copy_of(const struct shell *shell, const char *name, bool on_path)
 {
@@ -83,7 +97,13 @@ static void report_absent(const struct shell *shell, const char *name, struct st
         return;
     EACH (given, folders) {
         const char *folder = scope_path(&shell->scope, *given), *path = path_join(folder, path_name(name));
+        const char *closed = closed_to_user(shell, folder);
         struct stat status;
+        if (closed) {
+            obstacle.closed = closed;
+            PUSH(obstacle.searched, path);
+            continue;
+        }
         if (unusable && equal(path_real(path), path_real(unusable)) && file_status(path, &status)) {
             obstacle.path = path_real(unusable);
             obstacle.mode = format("%03o", status.st_mode & ACCESSPERMS);
@@ -137,8 +157,13 @@ void absent_program(const struct shell *shell, const char *name, enum truth reac
     if (!(on_path && may_be_builtin) && is_needed(shell, name, reached))
         report_absent(shell, name, folders, on_path, unusable);
     struct follower *follower = shell->context;
+    const char *closed = NULL;
+    for (size_t i = 0; i < folders.count && i < MOST_FOLDERS && !closed; i++)
+        closed = closed_to_user(shell, scope_path(&shell->scope, folders.items[i]));
     if (unusable)
         follower_note(&follower->command.lost, format("%s, which is not executable", unusable));
+    else if (closed && !equal(name, "nvcc"))
+        follower_note(&follower->command.lost, format("%s, since the container's user may not enter %s", name, closed));
     else
         follower_miss(follower, name);
 }

@@ -55,6 +55,11 @@ static struct bashism lacked_by_dash(enum dialect dialect, struct strings words,
         return (struct bashism){format("exec %s", first), .fatal = true};
     if (equal(name, "export") && equal(first, "-n"))
         return (struct bashism){"export -n", .fatal = true};
+    for (size_t i = 1; equal(name, "read") && i < words.count && *words.items[i] == '-'; i++) {
+        const char *option = strpbrk(words.items[i], dialect == DIALECT_OLD_DASH ? "adeinNpstu" : "aeinNpstu");
+        if (option && *option != 'p')
+            return (struct bashism){format("read -%c", *option)};
+    }
     for (size_t i = 2; i < words.count; i++) {
         const char *word = words.items[i];
         if (has_word("[ test", name) && equal(word, "==") && i + 1 + equal(name, "[") < words.count)

@@ -9,6 +9,7 @@ struct obstacle {
     struct strings searched;  /* for a file that is itself missing: the paths at which it would be found */
     const char *copy;         /* for a missing file: another file of the same name, or NULL */
     const char *mode;         /* for a file that is there and may not be executed: its permissions, in octal */
+    const char *closed;       /* for a missing file: a folder on the way to it that the user may not enter, or NULL */
     const char *construct;    /* for a script: what it uses of bash's */
     const char *shell;        /* for `construct`: the shell that runs the script and lacks it */
     const char *variable;     /* for a script: a variable that it requires, and that is not set */

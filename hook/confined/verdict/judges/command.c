@@ -20,6 +20,17 @@ static struct ruling judge_absent(struct judge_context *context)
                                       .need = "permission to execute the file",
                                       .have = format("mode %s", mode),
                                       .fix = format("run `chmod +x %s` in the image", name)});
+    const char *closed = component_note(component, NOTE_CLOSED);
+    if (closed && !copy)
+        return report_finding(
+            context,
+            (struct finding){
+                .id = "command-not-executable",
+                .effect = EFFECT_FAILS,
+                .summary = format("the command needs %s, and its user may not enter %s to find it", name, closed),
+                .need = format("%s in a folder that the container's user may enter", path_name(name)),
+                .have = format("%s, which only root may enter", closed),
+                .fix = format("install it outside %s, or run `chmod a+x %s` in the image", closed, closed)});
     struct finding finding = {
         .id = "command-missing",
         .effect = EFFECT_FAILS,

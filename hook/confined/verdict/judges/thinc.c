@@ -14,7 +14,7 @@ struct ruling thinc_judge(struct judge_context *context)
         context,
         (struct finding){
             .id = "thinc-no-cupy",
-            .effect = EFFECT_NONE,
+            .effect = component_note(context->component, NOTE_GPU_DEMAND) ? EFFECT_FAILS : EFFECT_NONE,
             .summary = format("%s will find no GPU, because CuPy is not installed",
                               spacy ? spacy->membership.name : component_title(context)),
             .need = format("CuPy, for %s (%s)", component_title(context), context->component->path),

@@ -141,7 +141,7 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
     bool indented = false;
     const char *arm = NULL;
     size_t indent = 0, arm_indent = 0, guard = SIZE_MAX, condition = SIZE_MAX, main = SIZE_MAX;
-    for (const char *at = or_else(after(text, "\xef\xbb\xbf"), text), *before = "\n"; *at;) {
+    for (const char *at = without_utf8_mark(text), *before = "\n"; *at;) {
         const bool new_line = *before == '\n';
         if (new_line) {
             indent = strspn(at, SPACES);

@@ -10,7 +10,7 @@
 #include "tools/engine/own_settings.h"
 #include "tools/host_problems.h"
 
-/* DRM and MIG nodes are closed to others on every host, and so are not worth a word. */
+/* DRM and MIG nodes are closed to others on every host, and so are not reported. */
 void diagnose_nodes(const struct host *host, struct findings *findings)
 {
     struct strings closed = {0};
@@ -25,14 +25,18 @@ void diagnose_nodes(const struct host *host, struct findings *findings)
         group = status.st_gid;
     }
     if (closed.count)
-        findings_add(findings,
-                     (struct finding){
-                         "node-permissions", SEVERITY_WARNING,
-                         "rootless containers, and those that do not run as root, cannot open the GPU's device nodes",
-                         "read and write access for the container's user", join(closed, ", "),
-                         format("run with `--group-add %u`; under rootless Podman, join that group and run with "
-                                "`--group-add keep-groups`; or load the module with NVreg_DeviceFileMode=0666",
-                                group)});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "node-permissions",
+                .severity = SEVERITY_WARNING,
+                .summary = "rootless containers, and those that do not run as root, cannot open the GPU's device nodes",
+                .need = "read and write access for the container's user",
+                .have = join(closed, ", "),
+                .fix = format("run with `--group-add %u`; under rootless Podman, join that group and run with "
+                              "`--group-add keep-groups`; or load the module with NVreg_DeviceFileMode=0666",
+                              group),
+            });
 }
 
 /* The first file that a spec, in JSON or YAML, mounts and that is gone. */
@@ -54,27 +58,38 @@ void diagnose_cdi(const struct host *host, const struct settings *settings, stru
         findings_add(findings, cdi_conflict(foreign, SEVERITY_REFUSAL));
     const char *wanted = ours && host_lists_its_gpus(host) ? cdi_spec(host, settings) : NULL;
     if (wanted && cdi_lacks_only_any(ours, wanted))
-        findings_add(findings,
-                     (struct finding){"cdi-stale", SEVERITY_WARNING, CDI_SPEC_PATH " lacks the device " CDI_KIND "=any",
-                                      "the spec that `gpu-hook cdi` prints", "the spec of an earlier release",
-                                      "run `gpu-hook cdi --refresh` as root"});
+        findings_add(findings, (struct finding){
+                                   .id = "cdi-stale",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = CDI_SPEC_PATH " lacks the device " CDI_KIND "=any",
+                                   .need = "the spec that `gpu-hook cdi` prints",
+                                   .have = "the spec of an earlier release",
+                                   .fix = "run `gpu-hook cdi --refresh` as root",
+                               });
     else if (wanted && !equal(ours, wanted))
-        findings_add(findings,
-                     (struct finding){"cdi-stale", SEVERITY_REFUSAL,
-                                      CDI_SPEC_PATH
-                                      " is out of date: the GPUs, the settings or gpu-hook's own path have changed",
-                                      "the spec that `gpu-hook cdi` prints", "an older spec",
-                                      "run `gpu-hook cdi --refresh` as root"});
+        findings_add(findings, (struct finding){
+                                   .id = "cdi-stale",
+                                   .severity = SEVERITY_REFUSAL,
+                                   .summary = CDI_SPEC_PATH
+                                   " is out of date: the GPUs, the settings or gpu-hook's own path have changed",
+                                   .need = "the spec that `gpu-hook cdi` prints",
+                                   .have = "an older spec",
+                                   .fix = "run `gpu-hook cdi --refresh` as root",
+                               });
     cdi_diagnose_amd(host, findings);
     EACH (spec, foreign) {
         const char *gone = vanished_file(*spec);
         if (gone)
             findings_add(
                 findings,
-                (struct finding){"cdi-stale", SEVERITY_REFUSAL,
-                                 format("%s names a file that is gone, so no container starts through it", *spec), gone,
-                                 "no such file, as after a driver upgrade",
-                                 "remove that spec and run `gpu-hook setup ENGINE`, whose spec names no library"});
+                (struct finding){
+                    .id = "cdi-stale",
+                    .severity = SEVERITY_REFUSAL,
+                    .summary = format("%s names a file that is gone, so no container starts through it", *spec),
+                    .need = gone,
+                    .have = "no such file, as after a driver upgrade",
+                    .fix = "remove that spec and run `gpu-hook setup ENGINE`, whose spec names no library",
+                });
     }
 }
 
@@ -83,11 +98,15 @@ void diagnose_cdi(const struct host *host, const struct settings *settings, stru
 static void diagnose_settings_file(struct findings *findings)
 {
     const char *text = file_text(SETTINGS_PATH, MIB);
-    if (text && !*trim(or_else(after(text, "\xef\xbb\xbf"), text)))
+    if (text && !*trim(without_utf8_mark(text)))
         findings_add(findings, (struct finding){
-                                   "settings-empty", SEVERITY_WARNING, SETTINGS_PATH " is empty, so the defaults apply",
-                                   "a JSON object", "an empty file, perhaps from a failed write",
-                                   "restore its content; if you want the defaults, write {} in it or remove it"});
+                                   .id = "settings-empty",
+                                   .severity = SEVERITY_WARNING,
+                                   .summary = SETTINGS_PATH " is empty, so the defaults apply",
+                                   .need = "a JSON object",
+                                   .have = "an empty file, perhaps from a failed write",
+                                   .fix = "restore its content; if you want the defaults, write {} in it or remove it",
+                               });
     const char *real = path_real(SETTINGS_PATH);
     const char *const paths[] = {real, real ? path_parent(real) : NULL, path_parent(SETTINGS_PATH)};
     EACH_IN_ARRAY (path, paths) {
@@ -99,13 +118,16 @@ static void diagnose_settings_file(struct findings *findings)
         const char *fix = path_within(*path, path_parent(SETTINGS_PATH))
                               ? format("run `chown root: %s && chmod go-w %s` as root", *path, *path)
                               : "keep the settings in " SETTINGS_PATH " itself, owned by root, and not behind a link";
-        findings_add(findings,
-                     (struct finding){
-                         "settings-writable", SEVERITY_WARNING,
-                         format("users other than root can change %s, and with it what containers are given", *path),
-                         "settings that only root can write",
-                         format("owner %u:%u, mode %04o", status.st_uid, status.st_gid, status.st_mode & ACCESSPERMS),
-                         fix});
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "settings-writable",
+                .severity = SEVERITY_WARNING,
+                .summary = format("users other than root can change %s, and with it what containers are given", *path),
+                .need = "settings that only root can write",
+                .have = format("owner %u:%u, mode %04o", status.st_uid, status.st_gid, status.st_mode & ACCESSPERMS),
+                .fix = fix,
+            });
     }
 }
 
@@ -121,9 +143,12 @@ void diagnose_settings(struct findings *findings)
     if (!file || !own_settings_carry_over(file, &(struct settings){0}, findings, &error))
         findings_add(findings, finding_unreadable(&error));
     else if (change_pending(file))
-        findings_add(findings,
-                     (struct finding){"settings-not-carried", SEVERITY_REFUSAL,
-                                      "gpu-hook does not apply the settings in " NVIDIA_SETTINGS_PATH,
-                                      "the same restrictions and driver root in " SETTINGS_PATH, "the defaults",
-                                      "run `gpu-hook setup ENGINE`, which carries them over"});
+        findings_add(findings, (struct finding){
+                                   .id = "settings-not-carried",
+                                   .severity = SEVERITY_REFUSAL,
+                                   .summary = "gpu-hook does not apply the settings in " NVIDIA_SETTINGS_PATH,
+                                   .need = "the same restrictions and driver root in " SETTINGS_PATH,
+                                   .have = "the defaults",
+                                   .fix = "run `gpu-hook setup ENGINE`, which carries them over",
+                               });
 }

@@ -45,15 +45,20 @@ static void judge_later_file(struct wiring *wiring, const struct toml *settings)
     if (entry && path_within(entry->origin, DROP_INS) && strcmp(entry->origin, OUR_DROP_IN) > 0 &&
         !strings_contain(entry->words, OUR_HOOKS) && !strstr(entry->value, "{append = true}"))
         findings_add(&wiring->findings,
-                     (struct finding){"engine-overridden", SEVERITY_REFUSAL,
-                                      format("%s sets hooks_dir after gpu-hook's file, so Podman does not run the hook",
-                                             entry->origin),
-                                      OUR_HOOKS " in hooks_dir", entry->value,
-                                      format("add that folder to hooks_dir in %s", entry->origin)});
+                     (struct finding){
+                         .id = "engine-overridden",
+                         .severity = SEVERITY_REFUSAL,
+                         .summary = format("%s sets hooks_dir after gpu-hook's file, so Podman does not run the hook",
+                                           entry->origin),
+                         .need = OUR_HOOKS " in hooks_dir",
+                         .have = entry->value,
+                         .fix = format("add that folder to hooks_dir in %s", entry->origin),
+                     });
 }
 
-/* Under the runtime's own name, so that containers made meanwhile still work after an undo. `loss` is what goes wrong
- * without the wrapper, or NULL if that is too little to warn of. Adds a line of the table engine.runtimes. */
+/* The wrapper is listed under the runtime's own name, so that containers made meanwhile still work after an undo.
+ * `loss` is what goes wrong without the wrapper, or NULL if that is too little to warn of. Adds a line of the table
+ * engine.runtimes. */
 static bool wrap(struct wiring *wiring, const struct toml *settings, const char *name, const char *loss,
                  struct strings *lines, struct error *error)
 {
@@ -65,11 +70,16 @@ static bool wrap(struct wiring *wiring, const struct toml *settings, const char 
         chosen = chosen || !is_regular_file(*path) ? chosen : *path;
     const bool differs = chosen && !program_is_self(chosen) && !equal(path_real(chosen), path_real(runtime));
     if (differs && loss)
-        findings_add(&wiring->findings,
-                     (struct finding){
-                         "runtime-differs", SEVERITY_WARNING, format("under Podman's %s %s", name, loss),
-                         format("the %s that is first on PATH", name), format("%s, which Podman uses", chosen),
-                         format("run `ln -s %s /usr/local/sbin/%s && gpu-hook setup podman` as root", chosen, name)});
+        findings_add(
+            &wiring->findings,
+            (struct finding){
+                .id = "runtime-differs",
+                .severity = SEVERITY_WARNING,
+                .summary = format("under Podman's %s %s", name, loss),
+                .need = format("the %s that is first on PATH", name),
+                .have = format("%s, which Podman uses", chosen),
+                .fix = format("run `ln -s %s /usr/local/sbin/%s && gpu-hook setup podman` as root", chosen, name),
+            });
     if (differs || !runtime)
         return true;
     const char *wrapper = wiring_wrapper(wiring, runtime, error);
@@ -99,8 +109,8 @@ static bool wrap_runtimes(struct wiring *wiring, const struct toml *settings, co
     return true;
 }
 
-/* Podman runs us for every container, so a file says whether the admin chose gpu-hook as Docker's default runtime is
- * chosen. */
+/* Under Docker, making gpu-hook the default runtime lets an image's variables get GPUs. Podman runs the hook for every
+ * container anyway, so a marker file records that choice instead. */
 static bool plan_default(struct wiring *wiring, struct error *error)
 {
     if (!wiring->options.make_default) {

@@ -1,4 +1,4 @@
-/* What keeps the command itself from starting, or from reaching its GPU code. */
+/* The judges of whatever keeps the command itself from starting, or from reaching its GPU code. */
 #include "confined/verdict/judges/kinds.h"
 
 static struct ruling judge_absent(struct judge_context *context)
@@ -73,13 +73,13 @@ static struct ruling judge_variable(struct judge_context *context, const char *n
             .fix = format("set it with ENV or `--env %s=...`, or write ${%s:-} if it may be empty", name, name)});
 }
 
-static struct ruling judge_settings(struct judge_context *context, const char *spoilt)
+static struct ruling judge_settings(struct judge_context *context, const char *name_with_cr)
 {
     return report_finding(
         context, (struct finding){.id = "script-crlf",
                                   .effect = EFFECT_FAILS,
                                   .summary = format("%s has Windows line endings, so the command does not find %s",
-                                                    context->component->path, path_name(spoilt)),
+                                                    context->component->path, path_name(name_with_cr)),
                                   .need = "lines that end in LF",
                                   .have = "values that end in CR",
                                   .fix = "convert the file with dos2unix, and set eol=lf for it in .gitattributes"});

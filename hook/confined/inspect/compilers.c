@@ -112,7 +112,7 @@ static void read_triton(const struct reading *reading, const struct imports *imp
     else if (component.build == BUILD_CUDA)
         add_triton_compilers(reading, path_parent(marker), &component);
     else if (!is_directory(path_join(path_parent(marker), "backends/amd")))
-        component.unread = "whether this Triton compiles for AMD's cards";
+        component.unread = "whether this Triton compiles for AMD's GPUs";
     add(reading, component);
 }
 

@@ -97,7 +97,7 @@ struct finding gpu_not_started(const struct host *host, const char *gpus, enum s
     return (struct finding){
         .id = "gpu-not-started",
         .severity = severity,
-        .summary = format("driver %s has not started this host's NVIDIA card: %s", host->driver.version, gpus),
+        .summary = format("driver %s has not started this host's NVIDIA GPU: %s", host->driver.version, gpus),
         .need = "a GPU that NVML lists",
         .have = format("%s, under the %s kernel module%s", gpus, host->module.open ? "open" : "proprietary",
                        host->module.open && !has_firmware(&host->driver) ? ", whose firmware was not found" : ""),

@@ -44,8 +44,8 @@ static bool assume_compats(struct strings versions, struct host *host, struct er
     EACH (gpu, host->devices)
         if (versions.count && gpu->vendor == VENDOR_NVIDIA && !gpu->brand && !compat_suits_any_brand(gpu->sm))
             return fail(error,
-                        "--compat needs --brand or --gpu, since not every sm_%u card supports the package: the brand "
-                        "is nvidia or tesla for a data-centre card",
+                        "--compat needs --brand or --gpu, since not every sm_%u GPU supports the package: the brand "
+                        "is nvidia or tesla for a data-centre GPU",
                         gpu->sm);
     EACH (version, versions)
         if (!compat_assume(*version, &host->driver, error))

@@ -86,7 +86,7 @@ void check_host(const struct host *host, const struct settings *settings, bool n
         PUSH(*notes,
              "Jetson support is experimental: it was tested on a simulated board only, and never on a real one.");
     if (devices_other_gpus(host->devices).count)
-        PUSH(*notes, "AMD's and Intel's cards were found by their files, and nothing was run on them.");
+        PUSH(*notes, "AMD's and Intel's GPUs were found by their files, and nothing was run on them.");
 }
 
 /* A Jetson's GPU is found through CUDA in the first place. */

@@ -9,6 +9,7 @@
 #include "tools/engine/cdi.h"
 #include "tools/engine/own_settings.h"
 #include "tools/host_problems.h"
+#include "tools/yaml_text.h"
 
 /* DRM and MIG nodes are closed to others on every host, and so are not reported. */
 void diagnose_nodes(const struct host *host, struct findings *findings)
@@ -39,15 +40,28 @@ void diagnose_nodes(const struct host *host, struct findings *findings)
             });
 }
 
-/* The first file that a spec, in JSON or YAML, mounts and that is gone. */
-static const char *vanished_file(const char *spec)
+/* The first host file that the `containerEdits` of a CDI spec, or of one of its devices, name and that is gone. */
+static const char *vanished_in_edits(json_t *owner)
 {
-    const struct strings words = split(file_text(spec, 16 * MIB), "\"',:{}" BLANKS);
-    for (size_t i = 1; i < words.count; i++)
-        if (equal(words.items[i - 1], "hostPath") && *words.items[i] == '/' && access(words.items[i], F_OK) < 0 &&
-            errno == ENOENT)
-            return words.items[i];
+    static const char *const lists[] = {"containerEdits.mounts", "containerEdits.deviceNodes"};
+    EACH_IN_ARRAY (list, lists) {
+        json_t *entries = json_at(owner, *list);
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            const char *path = json_string_at(json_array_get(entries, i), "hostPath");
+            if (starts_with(path, "/") && access(path, F_OK) < 0 && errno == ENOENT)
+                return path;
+        }
+    }
     return NULL;
+}
+
+static const char *vanished_file(const char *spec_path)
+{
+    json_t *spec = yaml_read(spec_path, &(struct error){0}), *devices = json_at(spec, "devices");
+    const char *gone = vanished_in_edits(spec);
+    for (size_t i = 0; !gone && i < json_array_size(devices); i++)
+        gone = vanished_in_edits(json_array_get(devices, i));
+    return gone;
 }
 
 void diagnose_cdi(const struct host *host, const struct settings *settings, struct findings *findings)

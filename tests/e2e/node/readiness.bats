@@ -43,7 +43,7 @@ distribution() {
     ask "NVIDIA_VISIBLE_DEVICES=$(gpu_uuid 0)"
     assert_served
     ask "NVIDIA_VISIBLE_DEVICES=$(gpu_uuid 1)"
-    assert_refused unknown-device "has not started this host's NVIDIA card: GeForce RTX 3080"
+    assert_refused unknown-device "has not started this host's NVIDIA GPU: GeForce RTX 3080"
     run -1 gpu-hook doctor
     assert_equal "$(doctor_findings)" gpu-not-started
 }

@@ -243,9 +243,7 @@ bool containerd_wire(struct wiring *wiring, struct error *error)
                                place.settings);
     if (nri) {
         nri_wire(wiring, nri_folder(&settings));
-        /* k3s and RKE2 make that handler themselves, from our link. */
-        if (!containerd_handler_program(&settings.cri, NVIDIA_RUNTIME_NAME) && wiring->engine != &engine_k3s &&
-            wiring->engine != &engine_rke2)
+        if (!containerd_handler_program(&settings.cri, NVIDIA_RUNTIME_NAME) && !wiring->engine->makes_nvidia_handler)
             device_plugin_judge_operator(wiring);
         return true;
     }

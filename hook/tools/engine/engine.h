@@ -79,6 +79,8 @@ struct engine {
     bool kubernetes;
     bool per_user;       /* its user sets it up, and it has no part in what root's engines share */
     bool dump_shows_all; /* `judge` can tell from its dump alone whether it is served */
+    /* It makes the handler "nvidia" itself, when it finds our link of NVIDIA's runtime's name. */
+    bool makes_nvidia_handler;
     /* Says what the files should be, and writes nothing. */
     bool (*wire)(struct wiring *wiring, struct error *error);
 

@@ -105,7 +105,7 @@ good_torch() {
     conda_owns /usr/local solver ucc bin/solver
     conda_owns /usr/local ucc "" lib/ucc/libplugin.so
     assert_verdict runs --command solver
-    assert_says "excused: it belongs to conda's package ucc" --command solver
+    assert_says "does not count: it belongs to conda's package ucc" --command solver
     good_torch
     main_is 'import torch'
     conda_owns /usr/local pytorch "" "${SITE#/usr/local/}/torch/__init__.py"

@@ -11,7 +11,7 @@ _gpu_hook() {
         elif [[ $current == -* ]]; then
             words="$(sed -nE 's/^  (--[^ ]+) .*/\1/p' <<<"$help") --help"
         elif [[ $help != *"  $previous "[A-Z]* ]]; then
-            words=$(sed -nE '1s/.* ([a-z0-9|]+)$/\1/p' <<<"$help" | tr '|' ' ')
+            words=$(sed -nE '1s/.* ([a-z0-9|-]+)$/\1/p' <<<"$help" | tr '|' ' ')
         fi
     fi
     mapfile -t COMPREPLY < <(compgen -W "${words-}" -- "$current")

@@ -56,6 +56,7 @@ fi
 %{_datadir}/bash-completion/completions/gpu-hook
 %{_datadir}/zsh/site-functions/_gpu-hook
 %{_mandir}/man1/gpu-hook*.1*
+%{_mandir}/man5/gpu-hook-config.5*
 %{_prefix}/lib/systemd/system/gpu-hook-*.service
 %{_prefix}/lib/systemd/system/multi-user.target.wants/gpu-hook-*.service
 %{_prefix}/lib/udev/rules.d/90-gpu-hook.rules

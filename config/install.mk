@@ -1,4 +1,4 @@
-# Installation and packages. docs/start/install.md lists the files.
+# Installation and packages. docs/start/install.md has the commands.
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
@@ -15,12 +15,13 @@ SOURCE_FILES := Makefile $(wildcard README.md) hook libmount config docs example
 
 .PHONY: install uninstall dist deb rpm
 
-$(BUILD)/man/gpu-hook.1: $(NATIVE) config/make-manual config/manual.roff
+$(BUILD)/man/gpu-hook.1: $(NATIVE) config/make-manual config/manual.roff config/manual-examples.txt docs/reference/settings.md
 	$(call show,GEN)config/make-manual $(NATIVE) $(@D)
 
 install: $(PROGRAMS:%=$(BUILD)/%) $(BUILD)/man/gpu-hook.1
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS:%=$(BUILD)/%)
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(BUILD)/man/*.1
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man5" $(BUILD)/man/*.5
 	for name in $(WRAPPERS); do \
 		ln -sf gpu-hook "$(DESTDIR)$(BINDIR)/$$name" && \
 		ln -sf gpu-hook-runtime.1 "$(DESTDIR)$(DATADIR)/man/man1/$$name.1" || exit; \
@@ -41,7 +42,7 @@ install: $(PROGRAMS:%=$(BUILD)/%) $(BUILD)/man/gpu-hook.1
 uninstall:
 	$(if $(DESTDIR),,if grep -rqsF '$(BINDIR)/gpu-hook' /etc/gpu-hook/setup; then "$(BINDIR)/gpu-hook" setup --undo all --if-unused; fi)
 	$(RM) $(foreach name,$(PROGRAMS) $(WRAPPERS),"$(DESTDIR)$(BINDIR)/$(name)") \
-		"$(DESTDIR)$(DATADIR)"/man/man1/gpu-hook*.1 "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpu-hook" \
+		"$(DESTDIR)$(DATADIR)"/man/man[15]/gpu-hook* "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpu-hook" \
 		"$(DESTDIR)$(ZSHDIR)/_gpu-hook" "$(DESTDIR)$(UDEVDIR)/90-gpu-hook.rules" \
 		$(foreach unit,$(UNITS),"$(DESTDIR)$(UNITDIR)/$(unit)" "$(DESTDIR)$(UNITDIR)/multi-user.target.wants/$(unit)")
 	$(RM) -r "$(DESTDIR)$(DATADIR)/gpu-hook" "$(DESTDIR)/var/lib/gpu-hook"

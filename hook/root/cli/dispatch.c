@@ -31,12 +31,18 @@ static enum status print_help(void)
 {
     if (other_program.run)
         return other_program.run(other_program.argv);
-    puts("Gives a container the host's GPU stack, or says exactly why it cannot.\n\nusage: gpu-hook COMMAND "
-         "[OPTIONS]\n");
+    puts("Gives a container the host's GPUs, or says why it cannot.\n\n"
+         "usage: gpu-hook COMMAND [OPTIONS]\n\n"
+         "To begin:\n"
+         "    sudo gpu-hook setup docker    set up an engine, once\n"
+         "    sudo gpu-hook doctor          find out what is wrong\n"
+         "    gpu-hook check IMAGE          see whether an image will run here\n\n"
+         "Commands:");
     list_commands(false);
     puts("\nContainer engines run these, once `gpu-hook setup` has told them to:");
     list_commands(true);
-    puts("\n`gpu-hook COMMAND --help` lists a command's options; `gpu-hook --version` prints the version.\n"
+    puts("\n`gpu-hook COMMAND --help` lists a command's options, and `man gpu-hook-COMMAND` has examples.\n"
+         "`gpu-hook --version` prints the version.\n"
          "Exit status: 0 fine, 1 refused or a problem found, 2 wrong usage, 3 could not do the work.");
     return STATUS_OK;
 }

@@ -32,14 +32,25 @@ zsh_offers() {
         echo ${=${seen##*LINE0 }//$'\''\r'\''}' - $SHARE/zsh/site-functions "$1"
 }
 
-@test "every command and option is in a manual page that mandoc accepts" {
+manual_page() {
+    mandoc -T ascii -O width=200 "$SHARE/man/$1" | sed 's/.\x08//g'
+}
+
+@test "every command, option and setting is in a manual page that mandoc accepts, and examples use real options" {
     for command in $(commands); do
-        page=$(mandoc -T ascii -O width=200 "$SHARE/man/man1/gpu-hook-$command.1" | sed 's/.\x08//g')
-        for option in $(gpu-hook "$command" --help | awk '/^  --/ {print $1}') "gpu-hook $command"; do
+        page=$(manual_page "man1/gpu-hook-$command.1")
+        options=$(gpu-hook "$command" --help | awk '/^  --/ {print $1}')
+        for option in $options "gpu-hook $command" EXAMPLES; do
             [[ $page == *"$option"* ]] || fail "$option is not in: $page"
         done
+        used=$(grep -o "gpu-hook $command [^|]*" <<<"${page#*EXAMPLES}" | grep -oE -- ' --[a-z-]+' || true)
+        for option in $used; do
+            grep -qxe "$option" <<<"$options" || fail "an example of $command has the unknown option $option"
+        done
     done
-    run -0 mandoc -T lint -W warning $SHARE/man/man1/gpu-hook*.1
+    assert_equal "$(manual_page man5/gpu-hook-config.5 | grep -oP '^ +\K[a-z_]+(?= \(default: )' | sort)" \
+        "$(jq -r 'keys_unsorted[]' $SHARE/gpu-hook/config.json | sort)"
+    run -0 mandoc -T lint -W warning $SHARE/man/man?/gpu-hook*
     assert_output ""
     assert_regex "$(commands | xargs)" 'doctor.*setup'
 }

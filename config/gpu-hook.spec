@@ -50,7 +50,7 @@ if [ "$1" -eq 0 ]; then
 fi
 
 %files
-%doc docs/*
+%doc README.md docs examples
 %{_bindir}/gpu-hook*
 %{_datadir}/gpu-hook/
 %{_datadir}/bash-completion/completions/gpu-hook

@@ -1,4 +1,4 @@
-# Alerts on what `gpu-hook metrics` writes. docs/tasks/operating.md describes the metrics.
+# Alerts on what `gpu-hook metrics` writes. docs/reference/commands.md describes the metrics.
 groups:
   - name: gpu-hook
     rules:

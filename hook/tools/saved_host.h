@@ -1,4 +1,4 @@
-/* The saved-host format: what `info --json` prints and `check --host` reads. docs/reference/commands.md describes it.
+/* The saved-host format: what `info --json` prints and `check --host` reads. docs/reference/json.md describes it.
  * Members may be added; a reader passes over those it does not know. */
 #pragma once
 

@@ -1,4 +1,4 @@
-# Our verdict on complete, real environments, against the truth. docs/reference/inspection.md has the method and the table.
+# Our verdict on complete, real environments, against the truth. docs/reference/inspection.md has the method.
 
 load ../support/common
 load ../support/inspect

@@ -29,6 +29,7 @@ remove_test_copy() {
     install -D /dev/stdin /etc/docker/daemon.json <<<'{"debug": true}'
     dpkg --no-triggers -i "$WORK"/build/gpu-hook_*.deb
     assert_equal "gpu-hook $(dpkg-query -W -f '${Version}' gpu-hook)" "$(gpu-hook --version)"
+    "$TESTS/support/broken-links" /usr/share/doc/gpu-hook
     gpu-hook setup --default docker
     gpu-hook setup podman
     dpkg --no-triggers -i "$WORK"/build/gpu-hook_*.deb
@@ -71,6 +72,8 @@ remove_test_copy() {
     HOME=$WORK make -s -C "$SOURCE" BUILD="$WORK/build" RPMFLAGS=--nodeps rpm &>"$WORK/rpm.log" || fail "$(tail -n 30 "$WORK/rpm.log")"
     HOME=$WORK run -0 rpm -qp --list --scripts "$WORK"/build/rpm/RPMS/*/gpu-hook-"$(gpu-hook --version | cut -d ' ' -f 2)"-*.rpm
     assert_line /usr/bin/gpu-hook-crun
+    assert_line --regexp '/doc/gpu-hook[^/]*/docs/start/docker.md$'
+    assert_line --regexp '/doc/gpu-hook[^/]*/examples/ci/Containerfile$'
     assert_line --partial '/usr/bin/gpu-hook setup --undo all'
 }
 

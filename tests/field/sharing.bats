@@ -4,6 +4,8 @@
 load ../support/common
 load ../support/engines
 load ../support/rootless-docker
+load ../support/pages
+load ../support/reader
 
 # Prints the minors of the GPUs that a container can open.
 OPENS='probe open /dev/nvidia[0-9] | sed -n "s,/dev/nvidia\(.\) allowed,\1,p" | xargs'
@@ -173,9 +175,13 @@ podman_gets_the_jobs_gpus() {
 
 @test "Docker's containers get a Slurm job's GPUs when they are passed its variables" {
     docker_install
+    smi_install
     gpu-hook setup docker
     docker_start
+    docker tag "$IMAGE" ubuntu:24.04
     slurm_start yes
     job --gpus=2 docker --gpus all --env SLURM_STEP_GPUS --env SLURM_JOB_GPUS
     assert_output "2 3"
+    cd /
+    page_follow tasks/sharing.md "In a Slurm job"
 }

@@ -1,5 +1,5 @@
-/* The limits on unpacking one image. Those on bytes grow with what has been read, so they stop a decompression bomb,
- * but never an image that is merely large. docs/tasks/ci.md states them. */
+/* The limits on unpacking one image. Those on bytes grow with what has been read, so they stop a decompression bomb
+ * and no image for being large. docs/internals/security.md states them. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-/* Prints Prometheus text, for node_exporter's textfile collector. docs/tasks/operating.md lists the metrics. */
+/* Prints Prometheus text, for node_exporter's textfile collector. docs/reference/commands.md lists the metrics. */
 #include <stdlib.h>
 
 #include "root/cli/command.h"

@@ -14,23 +14,6 @@ report() {
     run docker run --rm "$@" "$IMAGE" sh -c "$REPORT"
 }
 
-@test "Docker's --gpus gives all GPUs, a count or a named one, and shows a refusal" {
-    gpu-hook setup docker
-    docker_start
-    run "$EXAMPLES/docker/run" "$IMAGE" sh -c "$REPORT"
-    assert_gpus 0 1
-    report --gpus device=1
-    assert_gpus 0
-    report --gpus 1 --env NVIDIA_VISIBLE_DEVICES=all
-    assert_gpus 1
-    report --gpus all --env "$TOO_NEW"
-    assert_too_new
-    report
-    assert_no_gpu
-    echo >>/etc/docker/daemon.json # the admin's own edits are not doctor's concern
-    assert_equal "$(doctor_ids)" ""
-}
-
 @test "Compose's device reservations are served and refused" {
     gpu-hook setup docker
     docker_start

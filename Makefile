@@ -56,6 +56,3 @@ clean:
 
 include $(wildcard config/*.mk tests/*.mk)
 -include $(shell find $(BUILD)/obj -name "*.d" 2>/dev/null)
-
-# The wrapper for gVisor.
-WRAPPERS += gpu-hook-runsc

@@ -9,7 +9,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 NATIVE ?= $(BUILD)/gpu-hook
 VERSION := $(shell sed -n 's/.*PROGRAM_VERSION "\(.*\)"/\1/p' hook/root/cli/command.h)
 PROGRAMS := gpu-hook-tools gpu-hook gpu-hook-nri
-WRAPPERS := gpu-hook-runc gpu-hook-crun
+WRAPPERS := gpu-hook-runc gpu-hook-crun gpu-hook-runsc
 UNITS := gpu-hook-cdi.service gpu-hook-keep.service
 SOURCE_FILES := Makefile $(wildcard README.md) hook libmount config docs examples tests
 

@@ -105,7 +105,10 @@ assert_libcuda() {
 
 @test "Thor and the discrete GPU beside it are two GPUs, each with its own nodes" {
     host_thor
+    run gpu-hook doctor
+    assert_line --partial "Jetson support is experimental"
     run -0 gpu-hook info
+    assert_output --partial "Jetson Linux, where gpu-hook is experimental"
     assert_line --partial "NVIDIA Thor, sm_110"
     assert_line --partial "RTX Pro 6000, sm_120, 97887 MiB"
     assert_opens nvidia0 nvidia1 nvidia2 dri/renderD198

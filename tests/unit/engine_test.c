@@ -94,7 +94,7 @@ TEST(a_toml_value_has_one_spelling_on_one_line)
 
 TEST(a_byte_order_mark_stays_first_through_an_edit)
 {
-    static const char *const originals[] = {BYTE_ORDER_MARK "# c\n", BYTE_ORDER_MARK "k = 1\n"};
+    static const char *const originals[] = {UTF8_MARK "# c\n", UTF8_MARK "k = 1\n"};
     EACH_IN_ARRAY (original, originals) {
         assert_string_equal(toml_values(with(*original, "", "k", "2")), "k=2");
         assert_string_equal(toml_revert(with(*original, "", "k", "2")), *original);

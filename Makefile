@@ -12,6 +12,7 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection -U_FORTIFY_
 PROJECT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Ihook -Ilibmount -isystem $(BUILD)/generated $(WARNINGS) \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 PROJECT_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
+# Linked dynamically: a static link saves 4% of a start, but would miss the libraries' security updates.
 PROJECT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -ldl
 
 # A recipe prints one short line a file; V=1 prints its commands instead.

@@ -25,7 +25,8 @@
 #define LAUNCHER_START "#!/bin/sh\nexec " PRIVATE_DIR "/"
 #define PROGRAM_DIR "/usr/bin"
 #define FIRMWARE_DIR "/lib/firmware/nvidia"
-/* ldconfig reads these in order. The first name sorts before the 00-compat files that NVIDIA's toolkit leaves. */
+/* ldconfig reads these in order. The first name sorts before the 00-compat files that NVIDIA's toolkit leaves.
+ * A later ldconfig in the container thus keeps the driver first, and Mesa's and the toolkit's libraries last. */
 #define FIRST_LOADER_CONF "/etc/ld.so.conf.d/00-0-gpu-hook.conf"
 #define LAST_LOADER_CONF "/etc/ld.so.conf.d/zz-gpu-hook.conf"
 #define MUSL_PATH_FILE "/etc/ld-musl-" PLATFORM_CPU ".path"

@@ -8,6 +8,8 @@
 
 #define VISIBLE_DEVICES "NVIDIA_VISIBLE_DEVICES"
 #define AMD_DEVICES "AMD_VISIBLE_DEVICES"
+/* Our variables have names of their own because NVIDIA's hook fails on words that it does not know in its variables,
+ * and one image should run under both hooks. */
 #define OWN_DEVICES "GPU_HOOK_DEVICES"
 #define OWN_DEVICES_ANNOTATION "gpu-hook.devices"
 #define OWN_CAPABILITIES "GPU_HOOK_CAPABILITIES"

@@ -1,4 +1,6 @@
-/* Vulkan, EGL and OpenCL manifests, rewritten so that each names a library that loads in the container. */
+/* Vulkan, EGL and OpenCL manifests, rewritten so that each names a library that loads in the container.
+ * Vulkan's loader lists a GPU once for each manifest that it finds. So an image's own manifest for the driver is
+ * covered, and never joined by a second one. */
 #include "confined/verdict/manifests.h"
 #include "confined/plan/parts.h"
 #include "model/capability.h"

@@ -1,4 +1,6 @@
-/* The documents and layers of an image by name, wherever they lie, each checked against its digest. */
+/* The documents and layers of an image by name, wherever they lie, each checked against its digest.
+ * A compressed layer has two digests. Both are checked, at some cost in time, since an engine rejects a layer that
+ * fails either. */
 #pragma once
 
 #include "base/json.h"

@@ -38,6 +38,8 @@ struct bus_calls {
 
 #define LOAD(name) (*(void **)&sd->name = dlsym(library, "sd_bus_" #name))
 
+/* libsystemd is loaded by name, so that only a container in a systemd scope pays for it. For the same reason this
+ * change to the device rules is made here and not in libgraft. */
 static bool load(struct bus_calls *sd, struct error *error)
 {
     void *library = dlopen("libsystemd.so.0", RTLD_NOW);

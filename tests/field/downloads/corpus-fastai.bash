@@ -1,0 +1,5 @@
+# fastai on PyTorch 2.5 for CUDA 11.8.
+download() {
+    conda_install "$1" /opt/conda --no-pyc fastai=2.7.18 \
+        pytorch=2.5.1=cuda118_py310h920319e_303 torchvision=0.20.1=cuda118py310habec9e3_0
+}

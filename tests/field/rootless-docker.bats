@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/engines
 load ../support/heard
+load ../support/node
 load ../support/rootless-docker
 
 setup() {
@@ -96,6 +97,17 @@ her_findings() {
     "${AS[@]}" docker run --detach --name training --stop-timeout 0 --gpus device=1 "$IMAGE" sleep 1000
     assert_equal "$("${AS[@]}" gpu-hook ps --json | jq -r '.[] | "\(.name) \(.image)"')" "training $IMAGE"
     assert_equal "$(gpu-hook ps --json | jq -r '.[] | "\(.name) \(.uid)"')" "training 4242"
+}
+
+@test "her picks leave out the GPU of a container that root started after her daemon" {
+    wired
+    assert [ ! -e /run/gpu-hook-containers ]
+    bundle_new
+    ask NVIDIA_VISIBLE_DEVICES=0
+    start_in_background roots
+    run ! "${AS[@]}" docker run --rm --gpus all --env GPU_HOOK_PICK=2 "$IMAGE" true
+    stop_background
+    assert_output --partial "GPU 0 is held by a container of root"
 }
 
 @test "as her default runtime it takes an image's GPUs, and anything more only from her" {

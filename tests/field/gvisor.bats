@@ -38,7 +38,7 @@ docker_runtimes() {
 
 @test "under Docker every route is refused, with and without nvproxy, and a container that asks for nothing starts" {
     docker_install
-    docker_runtimes <<<'{"plain": "", "nvproxy": "'"$NVPROXY"'", "legacy": "'"$NVPROXY"' --nvproxy-docker"}'
+    docker_runtimes <<<'{"plain": "--platform ptrace", "nvproxy": "'"$NVPROXY"'", "legacy": "'"$NVPROXY"' --nvproxy-docker"}'
     before=$(</etc/docker/daemon.json)
     gpu-hook setup docker
     docker_start
@@ -61,9 +61,14 @@ docker_runtimes() {
 
 @test "setup warns of a gVisor runtime that it cannot wrap" {
     docker_install
-    docker_runtimes <<<'{"spaced": "--platform ptrace"}'
+    docker_runtimes <<<'{"apart": ""}'
+    mv /usr/bin/runsc /opt/
+    sed -i s,/usr/bin/runsc,/opt/runsc, /etc/docker/daemon.json
     run -0 gpu-hook setup docker
-    assert_output --partial "under the runtime spaced, gVisor may skip --gpus"
+    assert_output --partial "under the runtime apart, gVisor may skip --gpus"
+    ln -s /opt/runsc /usr/local/bin/
+    gpu-hook setup docker
+    assert_equal "$(doctor_ids)" ""
     echo '{"runtimes": {"shim": {"runtimeType": "io.containerd.runsc.v1"}}}' >/etc/docker/daemon.json
     gpu-hook setup docker
     assert_equal "$(doctor_ids)" gpus-skipped

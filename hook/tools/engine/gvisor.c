@@ -14,12 +14,22 @@ static bool has_nvproxy(struct strings arguments)
     return false;
 }
 
-/* The wrapper runs the runsc on PATH, and would take the value in `--platform kvm` for the verb. */
-static bool can_wrap(const char *program, struct strings arguments)
+/* The wrapper would take the value in `--platform kvm` for the verb, so each value is joined to its flag. */
+static struct strings joined_to_flags(struct strings arguments)
 {
-    EACH (argument, arguments)
-        if (**argument != '-')
-            return false;
+    struct strings joined = {0};
+    EACH (argument, arguments) {
+        if (**argument != '-' && joined.count)
+            joined.items[joined.count - 1] = format("%s=%s", last_of(joined), *argument);
+        else
+            PUSH(joined, *argument);
+    }
+    return joined;
+}
+
+/* The wrapper runs the runsc on PATH. */
+static bool can_wrap(const char *program)
+{
     const char *found = program_find(GVISOR_PROGRAM);
     return found && program_is_self(program_beside_self(GVISOR_WRAPPER)) &&
            (equal(program, GVISOR_PROGRAM) || equal(path_real(program), path_real(found)));
@@ -40,25 +50,26 @@ void gvisor_wrap(struct wiring *wiring, struct change *file, json_t *runtimes)
         if (is_shim ? shim_settings && strstr(or_else(file_text(shim_settings, MIB), ""), "nvproxy")
                     : !program || !starts_with(path_name(program), GVISOR_PROGRAM) || has_nvproxy(arguments))
             continue;
-        if (!is_shim && can_wrap(program, arguments)) {
+        if (!is_shim && can_wrap(program)) {
+            const struct strings joined = joined_to_flags(arguments);
+            if (joined.count != arguments.count)
+                json_object_set_new(runtime, "runtimeArgs", json_from_strings(joined));
             json_object_set_new(runtime, "path", json_string(program_beside_self(GVISOR_WRAPPER)));
             PUSH(file->purpose, format("the wrapper in front of the runtime %s, to refuse --gpus under gVisor", name));
             continue;
         }
-        findings_add(
-            &wiring->findings,
-            (struct finding){
-                .id = "gpus-skipped",
-                .severity = SEVERITY_WARNING,
-                .summary =
-                    format("under the runtime %s, gVisor may skip --gpus, and start the container with no GPU and "
-                           "no message",
-                           name),
-                .need = "a runtime that runs gpu-hook before runsc",
-                .have = or_else(program, "gVisor's own shim"),
-                .fix = format("in %s, give that runtime the \"path\" of the runsc on PATH and \"runtimeArgs\" in the "
-                              "form --flag=value, and run %s",
-                              file->path, wiring_command(wiring, wiring->options)),
-            });
+        findings_add(&wiring->findings,
+                     (struct finding){
+                         .id = "gpus-skipped",
+                         .severity = SEVERITY_WARNING,
+                         .summary = format(
+                             "under the runtime %s, gVisor may skip --gpus, and start the container with no GPU and "
+                             "no message",
+                             name),
+                         .need = "a runtime that runs gpu-hook before runsc",
+                         .have = or_else(program, "gVisor's own shim"),
+                         .fix = format("put runsc on PATH, make it that runtime's \"path\" in %s, and run %s",
+                                       file->path, wiring_command(wiring, wiring->options)),
+                     });
     }
 }

@@ -152,6 +152,26 @@ static bool use_found_handler(struct wiring *wiring, const struct rancher_option
     return rival || !wiring->options.make_default || make_found_handler_default(wiring, options, error);
 }
 
+/* They look for their default only among the runtimes that they know, and not among containerd's handlers. */
+static void judge_default(struct wiring *wiring, const struct rancher_options *options)
+{
+    const struct rancher_option chosen = rancher_option(options, "default-runtime", NULL);
+    if (!equal(chosen.value, RUNTIME_NAME))
+        return;
+    struct wiring_options as_default = wiring->options;
+    as_default.make_default = true;
+    findings_add(&wiring->findings,
+                 (struct finding){
+                     .id = "settings-invalid",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = format("%s will not start with default-runtime: " RUNTIME_NAME, wiring->engine->name),
+                     .need = "a default runtime that it finds by itself",
+                     .have = format(RUNTIME_NAME " in %s", chosen.origin),
+                     .fix = format("take default-runtime out of %s, and run %s", chosen.origin,
+                                   wiring_command(wiring, as_default)),
+                 });
+}
+
 static bool has_template_on_record(const struct wiring *wiring)
 {
     EACH (file, wiring->changes.files)
@@ -173,6 +193,7 @@ bool rancher_wire(struct wiring *wiring, struct error *error)
                     "there is no %s: %s is not installed, runs no containerd here, or has another data-dir, "
                     "whose config.toml --file can name",
                     place.settings, name);
+    judge_default(wiring, &options);
     /* A set-up that was made before the first start still works afterwards, so `doctor` judges it as it was made. */
     const bool early =
         !has_run || (wiring->purpose == WIRING_CHECK && !wiring->originals && !has_template_on_record(wiring));

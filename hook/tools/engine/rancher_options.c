@@ -113,6 +113,25 @@ static struct strings unit_files(const char *pattern)
     return files;
 }
 
+/* k3s's installer writes its arguments as one quoted string, which OpenRC then splits. */
+static struct service openrc_service(const char *name)
+{
+    struct service service = {0};
+    const struct strings scripts = paths_matching(format("/etc/init.d/%s*", name));
+    EACH (script, scripts) {
+        const struct strings lines = logical_lines(*script);
+        EACH (line, lines) {
+            const char *arguments = after(*line, "command_args=");
+            if (arguments)
+                service =
+                    (struct service){.origin = *script, .command = quoted_words(join(quoted_words(arguments), " "))};
+        }
+    }
+    if (service.origin)
+        add_variables_file(&service, format("/etc/rancher/%s/%s.env", name, path_name(service.origin)), name);
+    return service;
+}
+
 /* RKE2 installs both a server's unit and an agent's, so one that is enabled is preferred. */
 static struct service find_service(const char *name)
 {
@@ -129,7 +148,7 @@ static struct service find_service(const char *name)
         if (runs_node && (!chosen.origin || unit_files(format("*.wants/%s", unit_name)).count))
             chosen = service;
     }
-    return chosen;
+    return chosen.origin ? chosen : openrc_service(name);
 }
 
 static const char *variable(const struct service *service, const char *name)

@@ -1,5 +1,5 @@
 /* The options that k3s or RKE2 will have at its next start: those of config.yaml and its drop-ins, and the flags and
- * variables of its systemd service. The running program hides its arguments, so they cannot be read there. */
+ * variables of its systemd or OpenRC service. The running program hides its arguments, so they cannot be read there. */
 #pragma once
 
 #include "base/error.h"

@@ -148,6 +148,28 @@ assert_data_dir() {
     gpu-hook setup --undo docker
 }
 
+@test "k3s's flags are read under OpenRC too, and a default runtime that it would not find is a problem" {
+    rancher_install k3s 2
+    # As k3s's install.sh writes it.
+    install -D /dev/stdin /etc/init.d/k3s-agent <<'SCRIPT'
+#!/sbin/openrc-run
+command="/usr/local/bin/k3s"
+command_args="agent \
+	'--default-runtime' \
+	'nvidia' \
+
+    >>/var/log/k3s-agent.log 2>&1"
+SCRIPT
+    install -D /dev/stdin /etc/rancher/k3s/k3s-agent.env <<<"K3S_DATA_DIR='/var/variable'"
+    assert_data_dir /var/variable
+    gpu-hook setup --default k3s
+    run -3 gpu-hook setup --undo k3s
+    assert_output --partial '/etc/init.d/k3s-agent makes "nvidia" the default runtime'
+    sed -i "s/'nvidia'/'gpu-hook'/" /etc/init.d/k3s-agent
+    run -1 gpu-hook doctor
+    assert_output --partial 'k3s will not start with default-runtime: gpu-hook'
+}
+
 @test "a k3s that has not started yet is served through our link, and NVIDIA's runtime before it is named" {
     rancher_install k3s 2
     run -0 gpu-hook setup containerd

@@ -87,6 +87,7 @@ bool selinux_module_plan(struct wiring *wiring, struct error *error)
     return true;
 }
 
+/* These programs run in domains of their own, which may write to a pipe but not to our files in memory. */
 static bool run(struct strings arguments, struct error *error)
 {
     const char *name = arguments.items[0];
@@ -94,10 +95,14 @@ static bool run(struct strings arguments, struct error *error)
     arguments.items[0] = program_find(name);
     if (!arguments.items[0])
         return fail(error, "%s is not installed", name);
-    if (!spawn_and_wait(arguments, NULL, TIMEOUT_MS, &result, error))
+    struct strings piped =
+        arguments_of("/bin/sh", "-c", "said=$(\"$@\" 2>&1); status=$?; printf %s \"$said\"; exit $status", "sh", NULL);
+    EACH (argument, arguments)
+        PUSH(piped, *argument);
+    if (!spawn_and_wait(piped, NULL, TIMEOUT_MS, &result, error))
         return false;
     return result.status == 0 ||
-           fail(error, "%s ended with status %d. %s", name, result.status, join(split(result.messages, "\n"), "; "));
+           fail(error, "%s ended with status %d. %s", name, result.status, join(split(result.output, "\n"), "; "));
 }
 
 static bool install(const char *path, struct error *error)

@@ -89,8 +89,8 @@ assert_module() {
     rm $COPY
     assert_equal "$(snapshot)" "$before"
 
-    # shellcheck disable=SC2016  # the stand-in's parent
-    echo 'kill -KILL $PPID' >/run/after
+    # shellcheck disable=SC2016  # the parent of the shell that runs the stand-in
+    echo 'kill -KILL "$(cut -d " " -f 4 /proc/$PPID/stat)"' >/run/after
     run -137 gpu-hook setup podman
     : >/run/after
     gpu-hook setup --undo all

@@ -79,6 +79,15 @@ assert_isolates() {
     assert_isolates
 }
 
+@test "doctor's fix mends a chart with no runtimeClassName, whose plugin runs on without GPUs" {
+    helm upgrade nvdp nvdp/nvidia-device-plugin -n nvidia-device-plugin --wait \
+        --set deviceListStrategy=volume-mounts,failOnInitError=false
+    eventually bash -c 'gpu-hook doctor --json | grep -q plugin-without-gpus'
+    follow_fix plugin-without-gpus
+    plugin_await 2
+    assert_isolates
+}
+
 @test "the chart's defaults serve on a node set up for uuid" {
     node_setup --strategy uuid
     chart_set deviceListStrategy=envvar

@@ -1,9 +1,11 @@
 #include "tools/engine/device_plugin.h"
 
 #include "base/file.h"
+#include "model/places.h"
 #include "root/host/tegra.h"
 #include "root/request/device_lists.h"
 #include "tools/engine/nvidia_names.h"
+#include "tools/yaml_text.h"
 
 #define DEFAULT_HOOK "/usr/bin/" NVIDIA_CTK
 /* The kubelet makes this for the GPU Operator's pods, even for those that then fail to start. */
@@ -19,8 +21,9 @@ enum installer {
 
 struct plugin {
     enum installer installer;
-    const char *strategies; /* NULL when it does not run, or may take them from a file that we cannot see */
+    const char *strategies; /* NULL when it does not run, or may take them from a file that we cannot read */
     bool names_uuids;
+    bool lacks_gpus;  /* its own container was given none */
     const char *hook; /* the program that its CDI spec names */
 };
 
@@ -34,6 +37,33 @@ static const char *setting_of(const struct daemon *daemon, const char *flags, co
     return value;
 }
 
+/* The plugin's config file, as its container sees it. NULL when it cannot be read. */
+static json_t *config_of(const struct daemon *daemon, const char *root)
+{
+    const char *name = setting_of(daemon, "--config-file", "CONFIG_FILE");
+    if (!name || !*name)
+        return json_object();
+    const char *path = path_real_in(root, name);
+    struct bytes text;
+    struct error ignored;
+    return path && file_read(path, 16 * KIB, &text, &ignored) ? yaml_to_json(text, path, &ignored) : NULL;
+}
+
+/* Flags outrank the variable, and the variable outranks the file. The flag can be repeated, and the file has a word or
+ * a list. */
+static const char *strategies_of(const struct daemon *daemon, json_t *config)
+{
+    const struct strings flags = daemon_option(daemon, "--device-list-strategy");
+    if (flags.count)
+        return join(flags, ",");
+    const char *variable = setting_of(daemon, "", "DEVICE_LIST_STRATEGY");
+    if (variable || !config)
+        return variable;
+    const json_t *stated = json_at(config, "flags.plugin.deviceListStrategy");
+    const char *words = or_else(json_string_value(stated), join(json_to_strings(stated), ","));
+    return *words ? printable(words, KIB) : strategy_name(STRATEGY_ENV);
+}
+
 static struct plugin find_plugin(void)
 {
     /* On a Jetson its name for the GPU is "tegra". */
@@ -44,20 +74,24 @@ static struct plugin find_plugin(void)
     if (!found.count || !found.items[0].env.count)
         return plugin;
     const struct daemon *daemon = found.items;
-    if (is_directory(format("/proc/%d/root" OPERATOR_FOLDER, daemon->pid)))
+    const char *root = format("/proc/%d/root", daemon->pid);
+    if (is_directory(path_join(root, OPERATOR_FOLDER)))
         plugin.installer = INSTALLER_OPERATOR;
     else if (setting_of(daemon, "", "MPS_ROOT")) /* the chart always sets it */
         plugin.installer = INSTALLER_CHART;
     else
         plugin.installer = INSTALLER_MANIFEST;
-    plugin.strategies = setting_of(daemon, "--device-list-strategy", "DEVICE_LIST_STRATEGY");
-    if (!plugin.strategies && !setting_of(daemon, "--config-file", "CONFIG_FILE"))
-        plugin.strategies = strategy_name(STRATEGY_ENV);
-    if (equal(setting_of(daemon, "--device-id-strategy", "DEVICE_ID_STRATEGY"), "index"))
+    json_t *config = config_of(daemon, root);
+    plugin.strategies = strategies_of(daemon, config);
+    const char *ids = setting_of(daemon, "--device-id-strategy", "DEVICE_ID_STRATEGY");
+    if (equal(or_else(ids, json_string_at(config, "flags.plugin.deviceIDStrategy")), "index"))
         plugin.names_uuids = false;
     plugin.hook =
         or_else(setting_of(daemon, "--nvidia-cdi-hook-path --nvidia-ctk-path", "NVIDIA_CDI_HOOK_PATH NVIDIA_CTK_PATH"),
-                plugin.hook);
+                or_else(json_string_at(config, "flags.plugin.nvidiaCTKPath"), plugin.hook));
+    struct stat node;
+    plugin.lacks_gpus = file_status(NODE_CONTROL, &node) && is_directory(path_join(root, "dev")) &&
+                        !file_status(path_join(root, NODE_CONTROL), &node);
     return plugin;
 }
 
@@ -136,10 +170,8 @@ static void report_strategy(struct wiring *wiring, const struct plugin *plugin, 
     if (plugin->strategies)
         have = format("a plugin that runs with %s%s", plugin->strategies,
                       strategy == STRATEGY_UUID && !plugin->names_uuids ? ", and names no GPU by its UUID" : "");
-    if (plugin->installer == INSTALLER_OPERATOR && uses(plugin, STRATEGY_CDI))
-        fix = format("run %s", set_up_with(wiring, strategy_name(STRATEGY_CDI)));
-    else if ((strategy == STRATEGY_UUID && !plugin->names_uuids) ||
-             (strategy == STRATEGY_CDI && plugin->installer == INSTALLER_MANIFEST))
+    if ((strategy == STRATEGY_UUID && !plugin->names_uuids) ||
+        (strategy == STRATEGY_CDI && plugin->installer == INSTALLER_MANIFEST))
         fix = move_to_mounts(wiring, plugin);
     else
         fix = change_strategy(wiring, plugin, strategy == STRATEGY_UUID ? STRATEGY_ENV : strategy);
@@ -150,6 +182,44 @@ static void report_strategy(struct wiring *wiring, const struct plugin *plugin, 
                      .summary = format("pods start without GPUs unless the device plugin's strategy is %s", need),
                      .need = format("deviceListStrategy: %s", need),
                      .have = have,
+                     .fix = fix,
+                 });
+}
+
+/* Such pods get their GPUs where the engine has CDI on and the spec's hook exists. Only `--strategy cdi` sees to both.
+ */
+static void report_unexpected_cdi(struct wiring *wiring, const struct plugin *plugin, enum pod_strategy strategy)
+{
+    findings_add(&wiring->findings,
+                 (struct finding){
+                     .id = "plugin-strategy",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = "the device plugin hands out CDI devices, and the node is not set up for them",
+                     .need = "the node's strategy cdi",
+                     .have = format("%s, and a plugin that runs with %s", strategy_name(strategy), plugin->strategies),
+                     .fix = format("run %s", set_up_with(wiring, strategy_name(STRATEGY_CDI))),
+                 });
+}
+
+/* With failOnInitError off, such a plugin goes on running, and its pod looks healthy. */
+static void report_lack_of_gpus(struct wiring *wiring, const struct plugin *plugin)
+{
+    struct wiring_options as_default = wiring->options;
+    as_default.make_default = true;
+    const char *fix = format("run %s, restart %s, and delete the plugin's pod", wiring_command(wiring, as_default),
+                             wiring->engine->name);
+    if (wiring->options.make_default || wiring->options.nri)
+        fix = "delete the plugin's pod, so that it starts again; if that does not help, see `gpu-hook log`";
+    else if (plugin->installer == INSTALLER_CHART)
+        fix = format("create the RuntimeClass " RUNTIME_NAME " if there is none, and %s",
+                     change_plugin(wiring, plugin, "runtimeClassName=" RUNTIME_NAME, NULL));
+    findings_add(&wiring->findings,
+                 (struct finding){
+                     .id = "plugin-without-gpus",
+                     .severity = SEVERITY_REFUSAL,
+                     .summary = "the device plugin's own container has no GPUs, so the node offers none to pods",
+                     .need = "a plugin whose pod is served by gpu-hook",
+                     .have = "no " NODE_CONTROL " in its container",
                      .fix = fix,
                  });
 }
@@ -180,6 +250,7 @@ static void judge_hook(struct wiring *wiring, const struct plugin *plugin)
 void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
 {
     const struct plugin plugin = find_plugin();
+    const bool served = is_served(&plugin, &wiring->settings, strategy);
     if (strategy == STRATEGY_ENV)
         findings_add(
             &wiring->findings,
@@ -191,8 +262,13 @@ void device_plugin_judge(struct wiring *wiring, enum pod_strategy strategy)
                 .have = "the device plugin's envvar strategy",
                 .fix = move_to_mounts(wiring, &plugin),
             });
-    else if (!is_served(&plugin, &wiring->settings, strategy))
+    else if (!served && uses(&plugin, STRATEGY_CDI) && plugin.installer != INSTALLER_MANIFEST)
+        report_unexpected_cdi(wiring, &plugin, strategy);
+    else if (!served)
         report_strategy(wiring, &plugin, strategy);
+    /* A set-up comes before the restarts that mend this. */
+    if (plugin.lacks_gpus && wiring->purpose == WIRING_CHECK)
+        report_lack_of_gpus(wiring, &plugin);
     if (strategy == STRATEGY_CDI && plugin.installer != INSTALLER_MANIFEST)
         judge_hook(wiring, &plugin);
 }

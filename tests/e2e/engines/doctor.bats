@@ -113,6 +113,33 @@ plugin() {
     assert_doctor 1 plugin-strategy 'names no GPU by its UUID'
 }
 
+@test "the device plugin's config file counts where its variables say nothing" {
+    gpu-hook setup containerd
+    ln -s "$WORK/sliced" "$WORK/config.yaml"
+    plugin CONFIG_FILE="$WORK/config.yaml"
+    assert_doctor 0 plugin-strategy 'can be read'
+    echo 'sharing: {timeSlicing: {resources: [{name: nvidia.com/gpu, replicas: 4}]}}' >"$WORK/sliced"
+    assert_doctor 1 plugin-strategy 'a plugin that runs with envvar'
+    printf 'flags:\n  plugin:\n    deviceListStrategy: [envvar, volume-mounts]\n' >"$WORK/sliced"
+    assert_doctor 0 ""
+    echo 'flags: {plugin: {deviceListStrategy: cdi-cri}}' >"$WORK/sliced"
+    plugin CONFIG_FILE="$WORK/config.yaml" MPS_ROOT=/run/nvidia/mps
+    assert_doctor 1 plugin-strategy 'gpu-hook setup --strategy cdi containerd'
+    plugin CONFIG_FILE="$WORK/config.yaml" DEVICE_LIST_STRATEGY=volume-mounts
+    assert_doctor 0 ""
+    gpu-hook setup --strategy uuid containerd
+    echo 'flags: {plugin: {deviceIDStrategy: index}}' >"$WORK/sliced"
+    plugin CONFIG_FILE="$WORK/config.yaml"
+    assert_doctor 1 plugin-strategy 'names no GPU by its UUID'
+}
+
+@test "a device plugin whose own container has no GPUs is a problem" {
+    gpu-hook setup containerd
+    # shellcheck disable=SC2016  # the inner shell's arguments
+    plugin DEVICE_LIST_STRATEGY=volume-mounts unshare --mount sh -c 'mount -t tmpfs empty /dev && exec "$@"' -
+    assert_doctor 1 plugin-without-gpus 'gpu-hook setup --default containerd'
+}
+
 @test "the GPU Operator is told of a handler and a hook that its pods need" {
     mkdir -p /run/nvidia/validations
     plugin DEVICE_LIST_STRATEGY=cdi-annotations,cdi-cri

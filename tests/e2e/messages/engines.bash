@@ -118,10 +118,18 @@ kubernetes_node() {
     gpu-hook setup --undo containerd &>/dev/null
 
     echo 'version = 2' >$config
+    gpu-hook setup containerd &>/dev/null
+    mkfifo "$WORK/idle"
+    daemon_start env DEVICE_LIST_STRATEGY=volume-mounts MPS_ROOT=/run/nvidia/mps \
+        unshare --mount bash -c "mount -t tmpfs empty /dev && exec -a nvidia-device-plugin cat <>$WORK/idle"
+    eventually grep -q ^nvidia-device-plugin "/proc/${DAEMONS[0]}/cmdline"
+    diagnosed plugin-without-gpus "installed the plugin's chart with failOnInitError=false, and no runtimeClassName"
+    daemons_stop
+    gpu-hook setup --undo containerd &>/dev/null
+
     gpu-hook setup --nri --strategy cdi containerd &>/dev/null || true
     diagnosed "nri-disabled cdi-disabled" "chose NRI and CDI on containerd 1.7"
     mkdir -p /run/nvidia/validations
-    mkfifo "$WORK/idle"
     daemon_start env DEVICE_LIST_STRATEGY=cdi-cri NVIDIA_CDI_HOOK_PATH=/opt/nvidia-cdi-hook \
         bash -c "exec -a nvidia-device-plugin cat <>$WORK/idle"
     eventually grep -q ^nvidia-device-plugin "/proc/${DAEMONS[0]}/cmdline"

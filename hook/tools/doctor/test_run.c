@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/selinux.h"
 #include "model/capability.h"
 #include "tools/doctor/inside.h"
 #include "tools/doctor/step.h"
@@ -57,7 +58,18 @@ static void conclude(const struct run *run, const char *route, const char *print
     struct findings findings = {0};
     const bool with_cuda =
         run->host->driver.state == DRIVER_READY && (run->settings->allowed_capabilities & CAN_COMPUTE);
-    if (printed)
+    /* Debian's policy keeps any container from writing to the pipes of an engine that a shell started. */
+    if (equal(printed, "") && equal(selinux_mode(), "enforcing"))
+        findings_add(&findings,
+                     (struct finding){
+                         .id = "not-checked",
+                         .severity = SEVERITY_WARNING,
+                         .summary = format(
+                             "a test container started %s, but its report was lost, so its GPU was not checked", route),
+                         .need = "an SELinux policy that lets a container write to its engine's pipes",
+                         .fix = "look for a denial of container_t on a fifo_file in the audit log, or in `dmesg`",
+                     });
+    else if (printed)
         inside_judge(run->host, with_cuda, printed, route, &findings);
     else
         findings_add(&findings, run_failed(route, error->message));

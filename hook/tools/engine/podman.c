@@ -12,6 +12,8 @@
 #define DEFAULT_HOOKS VENDOR_HOOKS " /etc/containers/oci/hooks.d"
 #define DROP_INS "/etc/containers/containers.conf.d"
 #define OUR_DROP_IN DROP_INS "/zz-gpu-hook.conf"
+/* Debian's package of its SELinux policy makes this folder. */
+#define POLICY_FOLDER "/usr/share/selinux/default"
 
 /* An array with the member {append = true} extends that of the earlier files. */
 static bool read_settings(struct toml *settings, struct strings *folders, struct error *error)
@@ -56,6 +58,17 @@ static void judge_later_file(struct wiring *wiring, const struct toml *settings)
                      });
 }
 
+/* Podman runs the first of these that exists. The detour to the runtime itself begins to exist when Debian's SELinux
+ * policy is installed. Under that policy a service's conmon may not run the wrapper, and no container would start. */
+static struct strings runtime_paths(const char *runtime, const char *wrapper)
+{
+    struct strings paths = {0};
+    if (!is_directory(POLICY_FOLDER))
+        PUSH(paths, format(POLICY_FOLDER "/../../../..%s", runtime));
+    PUSH(paths, wrapper);
+    return paths;
+}
+
 /* The wrapper is listed under the runtime's own name, so that containers made meanwhile still work after an undo.
  * `loss` is what goes wrong without the wrapper, or NULL if that is too little to warn of. Adds a line of the table
  * engine.runtimes. */
@@ -84,17 +97,35 @@ static bool wrap(struct wiring *wiring, const struct toml *settings, const char 
         return true;
     const char *wrapper = wiring_wrapper(wiring, runtime, error);
     if (wrapper)
-        PUSH(*lines, format("%s = [%s]\n", name, toml_quote(wrapper)));
+        PUSH(*lines, format("%s = %s\n", name, toml_array(runtime_paths(runtime, wrapper))));
     return wrapper;
+}
+
+/* `podman --runtime WRAPPER update` would not help, since a container keeps the runtime that it was made with. */
+static void tell_of_missing_wrapper(struct wiring *wiring, const struct toml *settings)
+{
+    PUSH(wiring->effects, format("This SELinux policy does not let a service's conmon run the wrapper, so it is left "
+                                 "out. To build with a GPU, run `podman --runtime %s build`.",
+                                 program_beside_self(WRAPPER_PREFIX "crun")));
+    if (!program_find("crun") || !ends_with(or_else(toml_word(settings, "engine.runtime"), "crun"), "crun"))
+        return;
+    findings_add(&wiring->findings,
+                 (struct finding){
+                     .id = "update-loses-gpus",
+                     .severity = SEVERITY_WARNING,
+                     .summary = "`podman update` takes a container's GPUs away until the container is restarted",
+                     .need = "runc, or gpu-hook's wrapper in front of crun",
+                     .have = "crun, and an SELinux policy that forbids the wrapper",
+                     .fix = "install runc, set runtime = \"runc\" under [engine] in /etc/containers/containers.conf, "
+                            "and create the containers again",
+                 });
 }
 
 static bool wrap_runtimes(struct wiring *wiring, const struct toml *settings, const char **text, struct error *error)
 {
     /* Our module could allow the wrapper, but then no service's container would start once the module was gone. */
     if (selinux_confines_conmon()) {
-        PUSH(wiring->effects, format("This SELinux policy does not let a service's conmon run the wrapper, so it is "
-                                     "left out. To build or update with a GPU, run `podman --runtime %s`.",
-                                     program_beside_self(WRAPPER_PREFIX "crun")));
+        tell_of_missing_wrapper(wiring, settings);
         return true;
     }
     struct strings lines = {0};
@@ -104,6 +135,7 @@ static bool wrap_runtimes(struct wiring *wiring, const struct toml *settings, co
     if (lines.count)
         *text = format(
             "%s\n# The wrapper shows a refusal, which crun drops, and serves `podman update`, `exec` and `build`.\n"
+            "# A path through selinux/ bypasses it if Debian's SELinux policy, which forbids it, is installed later.\n"
             "[engine.runtimes]\n%s",
             *text, join(lines, ""));
     return true;

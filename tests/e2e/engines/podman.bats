@@ -136,6 +136,16 @@ become_rootless() {
     podman rm --force --time 0 runc crun
 }
 
+@test "Podman stops using the wrapper by itself once Debian's SELinux policy is installed" {
+    gpu-hook setup podman
+    assert_equal "$(podman --runtime crun info --format '{{.Host.OCIRuntime.Path}}')" /usr/local/bin/gpu-hook-crun
+    mkdir -p /usr/share/selinux/default
+    assert [ "$(podman --runtime crun info --format '{{.Host.OCIRuntime.Path}}')" -ef /usr/bin/crun ]
+    run podman --runtime crun run --rm --device nvidia.com/gpu=0 "$IMAGE" sh -c "$REPORT"
+    assert_gpus 1
+    assert_equal "$(doctor_ids)" engine-unwired
+}
+
 @test "a crun of the admin's choosing is not swapped for another" {
     cp /usr/bin/crun /opt/crun
     printf '[engine.runtimes]\ncrun = ["/opt/crun"]\n' >>/etc/containers/containers.conf

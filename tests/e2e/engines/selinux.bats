@@ -110,7 +110,23 @@ assert_module() {
     assert_output --partial "podman's set-up for gpu-hook is incomplete"
     gpu-hook setup podman
     refute grep -q gpu-hook-runc $DROP_IN
+    install /bin/true /usr/local/bin/crun
+    assert_regex "$(doctor_ids)" update-loses-gpus
+    printf '[engine]\nruntime = "runc"\n' >/etc/containers/containers.conf.d/runc.conf
+    refute_regex "$(doctor_ids)" update-loses-gpus
     assert_module yes --install
+}
+
+@test "a test container whose output the policy swallows is not said to lack its GPU" {
+    gpu-hook setup podman
+    install /bin/true /usr/local/bin/podman
+    echo 0 >/sys/fs/selinux/enforce
+    run -1 gpu-hook doctor --run podman
+    assert_output --partial 'a container that printed ""'
+    echo 1 >/sys/fs/selinux/enforce
+    run gpu-hook doctor --run podman
+    assert_output --partial 'its GPU was not checked'
+    refute_output --partial 'no working GPU'
 }
 
 @test "SELinux is off only when its file is absent, and not when the policy denies a look at it" {

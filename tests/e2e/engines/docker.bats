@@ -131,7 +131,7 @@ report() {
     assert_output --partial 'could not select device driver'
     run gpu-hook doctor
     assert_failure 1
-    assert_line --partial 'dockerd was started before'
+    assert_line --partial 'dockerd needs a restart, because it was started before'
     assert_line "  fix   run \`systemctl restart docker\`"
 
     daemons_stop

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154  # `run` sets `output` and `status`
 
 DOMAIN='cut -d : -f 3 /proc/self/attr/current'
+LOGIN=unconfined_u:unconfined_r:unconfined_t:s0-s0:c0.c1023
 
 # Loads Debian's policy, enforces it, and makes this shell that of root's login.
 selinux_enforce() {
@@ -27,7 +28,7 @@ SCRIPT
         /var/lib/selinux/default/active/modules/disabled "$DRIVER_FOLDER"
     chcon -hR system_u:object_r:usr_t:s0 /vm /run/sim
     chcon system_u:object_r:user_tty_device_t:s0 "$TAP"
-    echo -n unconfined_u:unconfined_r:unconfined_t:s0-s0:c0.c1023 >/proc/self/attr/current
+    echo -n $LOGIN >/proc/self/attr/current
     exec </dev/null &>/dev/console
     sysctl -q kernel.printk_ratelimit=0
     setenforce 1
@@ -48,6 +49,12 @@ with_denials() {
 # From an init script, whose engines enter their own domains.
 as_service() {
     runcon system_u:system_r:initrc_t:s0 /etc/init.d/job "$@"
+}
+
+# From a system service with User=alice and the SELinuxContext= of a login.
+as_alices_service() {
+    # shellcheck disable=SC2016  # the inner shell's arguments
+    as_service runcon "$LOGIN" /bin/bash -c 'source /vm/guest/library.bash; as_alice "$@"' - "$@"
 }
 
 # prints TEXT SCRIPT COMMAND...: the script prints those words in a container that the `run` command starts. The container

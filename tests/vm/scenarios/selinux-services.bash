@@ -43,6 +43,24 @@ docker_serves() {
     assert_counted 4
 }
 
+# In its own domain, the policy stops a rootless Podman before any container.
+rootless_podman_serves() {
+    as_alice true
+    restorecon -RF /run/user
+    run as_service as_alice podman images
+    ((status != 0))
+    as_alices_service podman import --quiet /usr/share/image.tar "$IMAGE"
+    is_served_confined as_alices_service podman run --device nvidia.com/gpu=1
+}
+
+rootless_docker_serves() {
+    export DOCKER_HOST=unix:///run/user/4242/docker.sock
+    as_alice gpu-hook setup rootless-docker
+    dockerd_start /home/alice/.local/share/docker/containerd as_alices_service rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave
+    image_import as_alice docker
+    is_served_confined as_alice docker run --network none --gpus device=1
+}
+
 after_the_undo() {
     gpu-hook setup --undo all
     run semodule --list-modules
@@ -55,4 +73,6 @@ it_enforcing "with no module, a container that wants no GPU starts, and doctor n
 it_enforcing "the fix installs the module, and doctor is then content" with_the_module
 it_enforcing "Podman serves after an upgrade and a relabelling, makes a node, logs and counts" podman_serves
 it_enforcing "Docker serves by --gpus and by its runtime" docker_serves
+it_enforcing "rootless Podman serves in a service that has a login's context" rootless_podman_serves
+it_enforcing "and so does rootless Docker" rootless_docker_serves
 it_enforcing "the undo removes the module, and containers still start" after_the_undo

@@ -4,13 +4,23 @@
 
 #include "base/file.h"
 
+static const char *likely_slip(const json_error_t *cause)
+{
+    if (json_error_code(cause) == json_error_invalid_utf8)
+        return " (save it as UTF-8)";
+    const bool after_comma =
+        equal(cause->text, "string or '}' expected near '}'") || equal(cause->text, "unexpected token near ']'");
+    return after_comma ? " (a trailing comma?)" : "";
+}
+
 json_t *json_parse_object(struct bytes text, const char *origin, size_t flags, struct error *error)
 {
     const char *start = without_utf8_mark(text.data);
     json_error_t cause;
     json_t *value = json_loadb(start, text.size - (size_t)(start - text.data), flags, &cause);
     if (!value)
-        error_set(error, false, "%s:%d:%d: not valid UTF-8 JSON: %s", origin, cause.line, cause.column, cause.text);
+        error_set(error, false, "%s:%d:%d: not valid JSON: %s%s", origin, cause.line, cause.column, cause.text,
+                  likely_slip(&cause));
     else if (!json_is_object(value))
         error_set(error, false, "%s:1:1: expected a JSON object", origin);
     else

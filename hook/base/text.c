@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -244,4 +245,16 @@ char *printable(const char *text, size_t most)
         }
     }
     return result;
+}
+
+bool is_near(const char *word, const char *name)
+{
+    size_t left = strlen(word), right = strlen(name), same = 0;
+    while (same < left && same < right && tolower((unsigned char)word[same]) == name[same])
+        same++;
+    while (left > same && right > same && tolower((unsigned char)word[left - 1]) == name[right - 1]) {
+        left--;
+        right--;
+    }
+    return left - same <= 2 && right - same <= 2 && same >= 2;
 }

@@ -39,6 +39,8 @@ char *join(struct strings list, const char *separator);
 bool strings_contain(struct strings list, const char *text);
 /* Whether it is one of the words that spaces separate. */
 bool has_word(const char *words, const char *word);
+/* Whether two words differ only in one place, by at most two letters. */
+bool is_near(const char *word, const char *name);
 void strings_add_once(struct strings *list, const char *text);
 void strings_sort(struct strings list);
 /* What follows `prefix` in each item that starts with it. */

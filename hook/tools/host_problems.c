@@ -39,11 +39,24 @@ static void judge_rejected_gpus(const struct host *host, struct findings *findin
         findings_add(findings, gpu_not_started(host, join(rejected, ", "), SEVERITY_WARNING));
 }
 
+/* A driver_root that is wrong looks just like a driver whose files are gone. */
+static void suspect_driver_root(const struct settings *settings, struct findings findings)
+{
+    if (equal(path_reached(settings->driver_root), "/"))
+        return;
+    EACH (finding, findings)
+        if (has_word("driver-kept no-libraries", finding->id))
+            finding->fix = format("driver_root in " SETTINGS_PATH
+                                  " is %s: correct or remove it, unless the driver belongs there; otherwise %s",
+                                  settings->driver_root, finding->fix);
+}
+
 void host_problems(const struct host *host, const struct settings *settings, struct findings *findings)
 {
     if (host_can_serve(host, findings) && host->driver.state == DRIVER_READY)
         driver_judge_all_parts(host, settings->allowed_capabilities & USUAL_CAPABILITIES, findings);
     readiness_judge_host(host, findings);
+    suspect_driver_root(settings, *findings);
     if (host->platform == PLATFORM_LINUX && host->driver.state == DRIVER_READY)
         judge_rejected_gpus(host, findings);
     if (host->platform == PLATFORM_LINUX && host_vulkan_version(host) &&

@@ -15,7 +15,7 @@ assert_one_error() {
     ask NVIDIA_VISIBLE_DEVICES=0
     before=$(rootfs_listing)
     run -0 gpu-hook check --plan "$BUNDLE"
-    assert_line "served: compute, utility"
+    assert_line "would start with the capabilities: compute, utility"
     assert_line --regexp "^left out, without video: .*libnvcuvid"
     assert_line "  node   /dev/nvidia1 <- /dev/nvidia1"
     assert_equal "$(rootfs_listing)" "$before"
@@ -33,7 +33,7 @@ assert_one_error() {
     ask NVIDIA_VISIBLE_DEVICES=0
     go_rootless
     run -0 as_user gpu-hook check "$BUNDLE"
-    assert_line "served: compute, utility"
+    assert_line "would start with the capabilities: compute, utility"
 }
 
 @test "a saved host gives the live one's verdict and plan, on a machine with no GPU" {
@@ -108,7 +108,7 @@ assert_one_error() {
 
 @test "a broken, oversized or incomplete state gets one message" {
     run hook '{"pid": 1, '
-    assert_one_error "not valid UTF-8 JSON"
+    assert_one_error "not valid JSON"
     run hook '[]'
     assert_one_error "expected a JSON object"
     run hook "{\"bundle\": \"$BUNDLE\", \"pid\": -4}"
@@ -162,7 +162,7 @@ assert_one_error() {
 @test "an unknown key or a bad value is reported with file and position, and fails a GPU start" {
     settings $'{\n  "log_syslog": false,\n    "driver_rot": "/"\n}'
     run gpu-hook info
-    assert_one_error '/etc/gpu-hook/config.json:3:5: unknown key "driver_rot"'
+    assert_one_error '/etc/gpu-hook/config.json:3:5: unknown key "driver_rot"; did you mean driver_root?'
     settings $'{"driver_root": "/",\n "requirements": "maybe"}'
     ask NVIDIA_VISIBLE_DEVICES=0
     run ! start

@@ -72,7 +72,7 @@ make_unwritable() {
     go_rootless
     run -1 start_rootless 'echo ran'
     run -0 as_user gpu-hook log
-    assert_line --partial "refused: the image needs CUDA 13"
+    assert_line --partial "refused: the container needs CUDA 13"
     assert [ ! -e /var/log/gpu-hook ]
 }
 

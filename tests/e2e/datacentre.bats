@@ -216,7 +216,7 @@ unload_uvm() {
     sed -i '1s/ 40960 / 0 /' "$WORK/nvml/gpus"
     ask NVIDIA_VISIBLE_DEVICES=0 NVIDIA_DRIVER_CAPABILITIES=utility 'GPU_HOOK_REQUIRE=memory>=8G'
     run -0 start
-    assert_line --partial "warning: the image needs memory>=8G, which could not be checked: there is no figure for the memory of GPU 0"
+    assert_line --partial "warning: the container needs memory>=8G, which could not be checked: there is no figure for the memory of GPU 0"
     ask NVIDIA_VISIBLE_DEVICES=0,1 'GPU_HOOK_REQUIRE=memory>=80G'
     assert_refused require-memory "40960 MiB of memory on GPU 1"
     ask NVIDIA_VISIBLE_DEVICES=all 'GPU_HOOK_REQUIRE=memory>=16G'

@@ -28,7 +28,9 @@ assert_package() {
     assert_package
     run -0 start "ldconfig 2>/dev/null; probe load libcuda.so.1 libnvidia-ml.so.1; ! touch $GIVEN/libcuda.so.590.48.01 2>/dev/null"
     assert_output "$GIVEN/libcuda.so.590.48.01"$'\n'"/usr/lib/gpu-hook/lib/libnvidia-ml.so.$DRIVER_VERSION"
-    ask NVIDIA_VISIBLE_DEVICES=all
+    ask NVIDIA_VISIBLE_DEVICES=all 'NVIDIA_REQUIRE_CUDA=cuda>=13.2'
+    assert_refused require-cuda "ask only for GPU 1 and install NVIDIA's package cuda-compat-13-2 on the host; or "
+    ask 'NVIDIA_REQUIRE_CUDA=cuda>=13.0'
     assert_refused require-cuda "ask only for GPU 1, which the host's cuda-compat-13-1 supports; or "
     ask NVIDIA_VISIBLE_DEVICES=0
     assert_refused require-cuda

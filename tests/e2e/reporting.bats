@@ -14,7 +14,7 @@ warn_at_start() {
     CONTAINER_ID=quiet run ! start
     settings '{}'
     CONTAINER_ID=heard run ! start
-    eventually grep -q 'daemon.err gpu-hook.*container heard: refused: the image needs CUDA 13.*have: CUDA 12.2' "$WORK/syslog"
+    eventually grep -q 'daemon.err gpu-hook.*container heard: refused: the container needs CUDA 13.*have: CUDA 12.2' "$WORK/syslog"
     run ! grep quiet "$WORK/syslog"
 }
 
@@ -58,7 +58,7 @@ warn_at_start() {
     run -0 start
     ask 'GPU_HOOK_REQUIRE=gpus>=2'
     run ! start
-    assert_output --regexp "refused: the image needs gpus>=2.*not logged"
+    assert_output --regexp "refused: the container needs gpus>=2.*not logged"
 }
 
 @test "a warning reaches the container's stderr, unless the settings say no" {
@@ -160,7 +160,7 @@ run_created() {
 @test "under crun, which drops a hook's stderr, a refusal still shows" {
     use_cgroups v1
     ask NVIDIA_VISIBLE_DEVICES=0 'NVIDIA_REQUIRE_CUDA=cuda>=13'
-    RUNTIME=crun assert_refused require-cuda "gpu-hook: refused: the image needs CUDA 13"
+    RUNTIME=crun assert_refused require-cuda "gpu-hook: refused: the container needs CUDA 13"
 }
 
 @test "colour appears only on a terminal without NO_COLOR" {

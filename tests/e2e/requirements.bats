@@ -15,10 +15,10 @@ image_requirement() {
 
 @test "a refusal gives need, have and fix, and names the GPU" {
     ask NVIDIA_VISIBLE_DEVICES=0 'NVIDIA_REQUIRE_CUDA=cuda>=13.0'
-    assert_refused require-cuda "gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION supports up to 12.2"
+    assert_refused require-cuda "gpu-hook: refused: the container needs CUDA 13.0, but driver $DRIVER_VERSION supports up to 12.2"
     run -1 gpu-hook check "$BUNDLE"
     assert_output "$BUNDLE is refused on this host
-gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION supports up to 12.2
+gpu-hook: refused: the container needs CUDA 13.0, but driver $DRIVER_VERSION supports up to 12.2
   need  cuda>=13.0 (NVIDIA_REQUIRE_CUDA)
   have  CUDA 12.2 on GPU 0, GeForce RTX 3080 (sm_86)
   fix   install driver 580.65.06 or later, or use an image built for CUDA 12.2 or earlier"
@@ -96,7 +96,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
 @test "GPU_HOOK_DISABLE_REQUIRE turns our requirements into warnings, unless the admin forbids it" {
     ask NVIDIA_VISIBLE_DEVICES=0 'GPU_HOOK_REQUIRE=sm>=90' GPU_HOOK_SM=sm_70 GPU_HOOK_DISABLE_REQUIRE=yes
     run -0 start
-    assert_line --partial "gpu-hook: warning: the image needs sm>=90"
+    assert_line --partial "gpu-hook: warning: the container needs sm>=90"
     assert_line started
     settings '{"allow_disable_require": false}'
     assert_refused require-sm "this host ignores GPU_HOOK_DISABLE_REQUIRE"
@@ -106,7 +106,7 @@ gpu-hook: refused: the image needs CUDA 13.0, but driver $DRIVER_VERSION support
     settings '{"requirements": "warn"}'
     ask NVIDIA_VISIBLE_DEVICES=0 'NVIDIA_REQUIRE_CUDA=cuda>=13'
     run -0 start 'probe load libcuda.so.1'
-    assert_line --partial "gpu-hook: warning: the image needs CUDA 13"
+    assert_line --partial "gpu-hook: warning: the container needs CUDA 13"
 }
 
 @test "NVIDIA_REQUIRE_JETPACK is not a requirement" {

@@ -191,3 +191,14 @@ dozen_add() {
     runs vainfo
     assert_warned vaapi-no-node "--device /dev/dri"
 }
+
+@test "doctor passes with two GPUs, and the fixes for CUDA and nvcc suit WSL2" {
+    gpu_add_wsl 1
+    run gpu-hook doctor
+    assert_line "cuda        ok"
+    echo 4711 >"$WORK/cuda-fault"
+    run -1 gpu-hook doctor
+    assert_line --partial "fix   install NVIDIA's current Windows driver"
+    ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_CAPABILITIES=nvcc
+    assert_refused nvcc-missing "install a CUDA toolkit inside WSL2 (the package cuda-toolkit"
+}

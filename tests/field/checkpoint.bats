@@ -149,7 +149,7 @@ mark() {
     checkpoint job
     ask "$TOO_NEW"
     run ! restore job
-    assert_output --partial "gpu-hook: refused: the image needs CUDA 12.8"
+    assert_output --partial "gpu-hook: refused: the container needs CUDA 12.8"
 }
 
 @test "the user's own settings for CRIU still count" {

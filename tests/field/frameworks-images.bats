@@ -50,7 +50,7 @@ assert_reads_image() {
     run -0 hook check --sm 86 --driver 550.54.14 "$APP"
     assert_line "CUDA code: runs"
     run -1 hook check --sm 86 --driver 535.261.03 --engine "$1" "$APP"
-    assert_line --partial "refused: the image needs CUDA 12.4"
+    assert_line --partial "refused: the container needs CUDA 12.4"
     left_nothing "$1"
 }
 

@@ -78,7 +78,7 @@ lxc_run() {
     lxc_ask NVIDIA_VISIBLE_DEVICES=all "$TOO_NEW"
     run -1 lxc_run "$REPORT"
     assert [ ! -e "$ROOTFS/usr/lib/gpu-hook" ]
-    eventually grep -q 'container box: refused: the image needs CUDA 12.8' "$WORK/syslog"
+    eventually grep -q 'container box: refused: the container needs CUDA 12.8' "$WORK/syslog"
     assert_equal "$(last_logged '.container + " " + .findings[0].id')" 'box require-cuda'
 }
 

@@ -15,12 +15,25 @@ enum {
     UNKNOWN = 999
 };
 
+/* Under WSL2 one node opens every GPU. NVML's stand-in lists them, one a line. */
+static int wsl_gpus(void)
+{
+    FILE *file = fopen("/run/sim/nvml/gpus", "re");
+    if (!file)
+        return 1;
+    int count = 0;
+    for (int c; (c = getc(file)) != EOF;)
+        count += c == '\n';
+    fclose(file);
+    return count;
+}
+
 #pragma GCC diagnostic ignored "-Wmissing-prototypes" /* callers look these up by name */
 
 int cuDeviceGetCount(int *count)
 {
     glob_t nodes = {0};
-    *count = access("/dev/dxg", R_OK | W_OK) == 0;
+    *count = access("/dev/dxg", R_OK | W_OK) == 0 ? wsl_gpus() : 0;
     glob("/dev/nvidia[0-9]*", 0, NULL, &nodes);
     for (size_t i = 0; i < nodes.gl_pathc; i++)
         *count += access(nodes.gl_pathv[i], R_OK | W_OK) == 0;

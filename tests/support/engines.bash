@@ -147,7 +147,7 @@ assert_gets_compat() {
 TOO_NEW='NVIDIA_REQUIRE_CUDA=cuda>=12.8'
 assert_too_new() {
     assert_failure
-    assert_output --partial "gpu-hook: refused: the image needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
+    assert_output --partial "gpu-hook: refused: the container needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
     refute_output --partial libcuda.so
 }
 
@@ -197,4 +197,12 @@ need_programs() {
     for name; do
         command -v "$name" >/dev/null || skip "$name is not installed: \`make deps-field\` installs it"
     done
+}
+
+# assert_settled ARGUMENT...: after `gpu-hook setup ARGUMENT...`, a second run has nothing to change. `doctor` compares
+# the files with the same plan.
+assert_settled() {
+    local said
+    said=$(gpu-hook setup --dry-run --verbose "$@" 2>&1) || true
+    [[ $said == *'is already set up; nothing to change'* ]] || fail "a second setup $* says: $said"
 }

@@ -25,4 +25,4 @@ pod_event() {
 
 GPU=$(gpu_uuid 0) # the Tesla T4, /dev/nvidia0
 TOO_NEW_POD='.spec.containers[0].env = [{name: "NVIDIA_REQUIRE_CUDA", value: "cuda>=12.8"}]'
-REFUSAL="gpu-hook: refused: the image needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
+REFUSAL="gpu-hook: refused: the container needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"

@@ -70,7 +70,7 @@ static bool is_installed(const struct driver *driver, const struct compat *packa
     return false;
 }
 
-/* On a host with unlike GPUs, an installed package may support only some of those that were granted. */
+/* On a host with unlike GPUs, a package may support only some of those that were granted. */
 static const char *advise_fewer_gpus(const struct situation *situation, const struct verdict *verdict,
                                      const struct compat *package)
 {
@@ -87,6 +87,8 @@ static const char *advise_fewer_gpus(const struct situation *situation, const st
     if (!numbers.count || numbers.count == verdict->grant->devices.count ||
         !would_work(situation, &(struct verdict){.grant = &grant}, package, false))
         return NULL;
+    if (!is_installed(&situation->host->driver, package))
+        return format("ask only for GPU %s and %s", join(numbers, ","), advise_installing(situation, package));
     return format("ask only for GPU %s, which the host's %s supports", join(numbers, ","), compat_name(package));
 }
 
@@ -129,6 +131,9 @@ static const char *find_fix(const struct situation *situation, const struct verd
     const char *fix = NULL;
     EACH (package, verdict->grant->compats)
         fix = fix ? fix : advise_fewer_gpus(situation, verdict, package);
+    EACH (package, packages)
+        if (!fix && !is_installed(driver, package))
+            fix = advise_fewer_gpus(situation, verdict, package);
     return fix;
 }
 

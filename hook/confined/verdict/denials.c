@@ -1,6 +1,5 @@
 #include "confined/verdict/denials.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "confined/verdict/capability_advice.h"
@@ -140,19 +139,6 @@ static struct finding declined(const struct request *request, const struct denia
         .fix = format("for the GPUs, set %s to an empty value, since the image may set it; to start without them and "
                       "without this warning, ask the engine for none and set %s_VISIBLE_DEVICES=void",
                       cause->source, amd ? "AMD" : "NVIDIA")};
-}
-
-/* Whether two words differ only in one place, by at most two letters. */
-static bool is_near(const char *word, const char *name)
-{
-    size_t left = strlen(word), right = strlen(name), same = 0;
-    while (same < left && same < right && tolower((unsigned char)word[same]) == name[same])
-        same++;
-    while (left > same && right > same && tolower((unsigned char)word[left - 1]) == name[right - 1]) {
-        left--;
-        right--;
-    }
-    return left - same <= 2 && right - same <= 2 && same >= 2;
 }
 
 /* The capability that the user probably meant: the one that provides what the word names, or that the word misspells.

@@ -6,6 +6,7 @@
 #include "confined/verdict/jetson.h"
 #include "confined/verdict/nodes.h"
 #include "confined/verdict/readiness.h"
+#include "confined/verdict/wsl.h"
 #include "model/capability.h"
 #include "model/cuda.h"
 #include "model/packages.h"
@@ -93,8 +94,7 @@ struct finding driver_fault(const struct host *host)
             .summary = format("WSL2 offers no NVIDIA GPU: %s", detail),
             .need = "an NVIDIA GPU that Windows shares through " NODE_DXG,
             .have = detail,
-            .fix = "install NVIDIA's current Windows driver (and none inside Linux), then run `wsl "
-                   "--update` and `wsl --shutdown` in Windows",
+            .fix = WSL_DRIVER_FIX,
         };
     case DRIVER_READY:
     case DRIVER_NO_GPU:
@@ -185,7 +185,7 @@ static struct finding no_isolation(const struct situation *situation, const stru
     return (struct finding){
         .id = "no-isolation",
         .severity = situation->request->settings->require_isolation ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-        .summary = "WSL2 cannot isolate GPUs, so the container would see all of them",
+        .summary = "WSL2 cannot isolate GPUs, so a container sees all of them",
         .need = format("%zu of %zu GPUs", verdict->gpus.count, devices_nvidia_gpus(situation->host->devices).count),
         .have = "one device, " NODE_DXG ", for every GPU",
         .fix = "ask for all GPUs, and choose among them with CUDA_VISIBLE_DEVICES, which a program can override",

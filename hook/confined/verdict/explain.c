@@ -41,7 +41,9 @@ static const char *gpu_phrase(const struct shortfall *shortfall)
     if (!shortfall->subject->device)
         return "this host";
     const char *label = device_label(shortfall->subject->device);
-    return shortfall->more_gpus ? format("%s and %u more", label, shortfall->more_gpus) : label;
+    return shortfall->more_gpus
+               ? format("%s and %u more GPU%s", label, shortfall->more_gpus, shortfall->more_gpus == 1 ? "" : "s")
+               : label;
 }
 
 static const char *toolkit_versions(const struct host *host)
@@ -145,13 +147,13 @@ static void explain_old_driver(const struct shortfall *shortfall, const char *ov
     const bool strictly = !(shortfall->term->accepts & SAME);
     const char *wanted = strictly ? format("%u.%u", version_field(value, 0), version_field(value, 1) + 1) : value;
     const char *cuda = shortfall->subject->values[KEY_CUDA];
-    finding->summary = format("the image needs CUDA %s, but %s", wanted,
+    finding->summary = format("the container needs CUDA %s, but %s", wanted,
                               cuda_limit(shortfall->subject->situation, shortfall->subject->verdict, cuda));
     finding->fix = advise_cuda(shortfall->subject, wanted);
     if (assumed_driver_is_unknown(host)) {
         finding->severity = SEVERITY_WARNING;
-        finding->summary = format("the image needs CUDA %s, and it is unknown whether driver %s supports that", wanted,
-                                  host->driver.version);
+        finding->summary = format("the container needs CUDA %s, and it is unknown whether driver %s supports that",
+                                  wanted, host->driver.version);
         finding->have = format("CUDA %s or later", host->driver.cuda_version);
         finding->fix = ASSUMED_UNKNOWN_FIX;
         finding->effect = EFFECT_OPEN;
@@ -207,7 +209,9 @@ struct finding explain_shortfall(const struct shortfall *shortfall)
         .need = format("%s (%s)", term->text, shortfall->declared->source),
         .have = what_is_there(shortfall),
         .fix = by_key[term->key].fix};
-    finding.summary = format("the image needs %s, but the container has %s", term->text, finding.have);
+    const bool hosts_nvcc = term->key == KEY_NVCC && shortfall->subject->verdict->toolkit;
+    finding.summary = format("the container needs %s, but %s %s", term->text,
+                             hosts_nvcc ? "the host has only" : "it has", finding.have);
     if (term->key <= KEY_SM && !subject_has_cuda(shortfall->subject))
         finding.fix = advise_without_cuda(shortfall->subject->situation->request);
     else if (term->key == KEY_CUDA && (term->accepts & GREATER) && !(term->accepts & LESS))
@@ -222,6 +226,9 @@ struct finding explain_shortfall(const struct shortfall *shortfall)
     else if (term->key == KEY_NVCC && shortfall->subject->situation->image->toolchain.nvcc_version)
         finding.fix = "use an image whose nvcc meets the requirement, or an image without nvcc: the host's toolkit "
                       "never replaces the image's";
+    else if (finding.severity == SEVERITY_REFUSAL && shortfall->subject->situation->request->pick.count &&
+             starts_with(finding.fix, "select a GPU"))
+        finding.fix = "none of the GPUs to pick from meets the requirement: lower it, or run on other GPUs";
     if (finding.severity == SEVERITY_REFUSAL)
         finding.fix = format("%s%s", finding.fix, override_slip(shortfall->subject->situation->request, override));
     return finding;

@@ -11,8 +11,9 @@ enum {
 /* A reboot with no module for the new libraries would turn a working node into a dead one. */
 const char *reload_advice(const char *installed)
 {
-    return format("once `modinfo -F version nvidia` prints %s (Debian's packages name the module nvidia-current), "
-                  "reboot; or stop the containers that `gpu-hook ps` lists and whatever else uses the GPUs, and reload "
+    return format("reboot when it suits you, but first check that `modinfo -F version nvidia` prints %s (Debian's "
+                  "packages name the module nvidia-current)"
+                  "; or stop the containers that `gpu-hook ps` lists and whatever else uses the GPUs, and reload "
                   "the nvidia modules",
                   installed);
 }

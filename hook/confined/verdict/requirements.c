@@ -63,7 +63,7 @@ static struct finding unchecked(const struct declaration *declared, const struct
     return (struct finding){
         .id = "require-unchecked",
         .severity = SEVERITY_WARNING,
-        .summary = format("the image needs %s, which could not be checked: there is %s", term->text, have),
+        .summary = format("the container needs %s, which could not be checked: there is %s", term->text, have),
         .need = format("%s (%s)", term->text, declared->source),
         .have = have,
         .fix = "check yourself that this GPU meets the requirement; for a GPU in MIG mode, name an instance",

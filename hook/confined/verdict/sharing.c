@@ -73,7 +73,7 @@ static struct finding others_open(const struct request *request, const struct ho
     const bool picks = request->pick.count;
     struct finding finding = {
         .id = "other-gpus-open",
-        .summary = format("the engine itself gives the container %s, so the container cannot be limited to %s",
+        .summary = format("the engine itself adds %s to the container, so gpu-hook cannot limit it to %s",
                           short_name(device), picks ? "the GPUs that are picked" : "its Slurm job's GPUs"),
         .need = picks ? format("a container to which the engine itself adds no GPU (%s)", request->pick.source)
                       : format("a container to which the engine adds only the job's GPUs (%s)", job_phrase(request)),
@@ -101,8 +101,9 @@ static struct finding outside_job(const struct request *request, const struct de
                          "Slurm job",
         .need = device ? device_label(device) : "a GPU of the job (SLURM_STEP_GPUS or SLURM_JOB_GPUS)",
         .have = job_phrase(request),
-        .fix = "ask Slurm for GPUs, as with `srun --gpus 1`, and ask the engine for all GPUs: the container then gets "
-               "the job's"};
+        .fix = format("%sask the engine for all GPUs: the container then gets the job's",
+                      equal(request->container->job_gpus, "none") ? "ask Slurm for GPUs, as with `srun --gpus 1`, and "
+                                                                  : "")};
 }
 
 static struct finding pick_in_pod(const struct request *request)

@@ -60,7 +60,7 @@ void wsl_judge_amd_gpus(const struct situation *situation, struct verdict *verdi
             (struct finding){
                 .id = "no-isolation",
                 .severity = strict ? SEVERITY_REFUSAL : SEVERITY_WARNING,
-                .summary = "WSL2 cannot isolate GPUs, so the container would see all of them",
+                .summary = "WSL2 cannot isolate GPUs, so a container sees all of them",
                 .need = format("%zu of %zu GPUs", given, all),
                 .have = "one device, " NODE_DXG ", for every GPU",
                 .fix = "ask for all GPUs, and choose among them with HIP_VISIBLE_DEVICES, which a program can override",
@@ -86,6 +86,11 @@ void wsl_advise(const struct host *host, struct findings findings)
     if (host->platform != PLATFORM_WSL)
         return;
     EACH (finding, findings) {
+        static const char on_host[] = "CUDA toolkit on the host";
+        const char *toolkit = finding->fix ? strstr(finding->fix, on_host) : NULL;
+        if (toolkit)
+            finding->fix = format("%.*sCUDA toolkit inside WSL2 (the package cuda-toolkit, which brings no driver)%s",
+                                  (int)(toolkit - finding->fix), finding->fix, after(toolkit, on_host));
         EACH_IN_ARRAY (phrase, phrases) {
             const char *found = finding->fix ? strstr(finding->fix, *phrase) : NULL;
             if (!found)

@@ -21,4 +21,4 @@ static enum status run(const struct invocation *invocation)
 }
 
 COMMAND(.name = "lxc", .for_engines = true, .operands = "[NAME lxc mount]", .most_operands = 3,
-        .summary = "LXC's mount hook: judges a container and gives it its GPUs", .run = run);
+        .summary = "LXC's mount hook: checks a container's needs and adds its GPUs", .run = run);

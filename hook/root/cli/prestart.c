@@ -27,7 +27,7 @@ static enum status run(const struct invocation *invocation)
 }
 
 COMMAND(.name = "prestart", .for_engines = true, .alias = "createRuntime", .operands = "< STATE",
-        .summary = "The OCI hook (also createRuntime): judges a container and gives it its GPUs",
+        .summary = "The OCI hook (also createRuntime): checks a container's needs and adds its GPUs",
         .options =
             (const struct option_spec[]){
                 {OPTION_CONFIG},

@@ -217,8 +217,11 @@ static bool read_member(const char *name, const json_t *value, struct strings *s
     const struct key *key = key_named(name);
     if (!key) {
         struct strings known = {0};
-        EACH_IN_ARRAY (other, keys)
+        EACH_IN_ARRAY (other, keys) {
+            if (is_near(name, other->name))
+                return fail(error, "unknown key \"%s\"; did you mean %s?", name, other->name);
             PUSH(known, other->name);
+        }
         return fail(error, "unknown key \"%s\"; the keys are %s", name, join(known, ", "));
     }
     if (strings_contain(*seen, key->name))

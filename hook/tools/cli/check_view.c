@@ -72,7 +72,7 @@ static void describe_served(const struct assessment *assessment, struct strings 
 {
     const struct grant *grant = &assessment->grant;
     const struct judgement *judgement = &assessment->judgement;
-    PUSH(*lines, format("served: %s", join(capability_names(grant->capabilities), ", ")));
+    PUSH(*lines, format("would start with the capabilities: %s", join(capability_names(grant->capabilities), ", ")));
     const struct devices gpus = devices_nvidia_gpus(grant->devices);
     EACH (gpu, gpus)
         PUSH(*lines, format("  %s", printable(device_label(gpu), MOST_LINE)));

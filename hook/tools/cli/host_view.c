@@ -48,7 +48,7 @@ static void print_libraries(const struct host *host)
         unsigned count = 0;
         EACH (file, host->driver.files)
             count += file->kind != FILE_LIBRARY32 && file->soname && (file->capabilities & *capability);
-        PUSH(counts, format("%s %u", join(capability_names(*capability), ""), count));
+        PUSH(counts, format("%u for %s", count, join(capability_names(*capability), "")));
     }
     row("Libraries", join(counts, ", "));
 }

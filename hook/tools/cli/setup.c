@@ -1,10 +1,11 @@
-/* Wires the hook into an engine, shows that change, or reverses it. */
+/* Configures an engine to use the hook, shows that change, or undoes it. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "model/places.h"
 #include "root/cli/command.h"
 #include "root/user.h"
 #include "tools/cli/keep.h"
@@ -42,11 +43,12 @@ static bool find_dependents(struct wiring *wiring, enum severity severity)
                     count, engine->name, count == 1 ? "containers uses" : "containers use"),
                 .need = "no container that uses that runtime",
                 .have = format("%s%s", join(names, ", "), count > MOST_NAMED ? " and others" : ""),
-                .fix =
-                    severity == SEVERITY_REFUSAL
-                        ? "remove those containers first; or, to go ahead all the same, run `gpu-hook setup --undo all`"
-                        : "remove those containers and create them again, before you restart the engine or remove "
-                          "gpu-hook; running setup again brings the runtime back",
+                .fix = severity == SEVERITY_REFUSAL
+                           ? format("remove those containers first; or, to go ahead all the same, run `gpu-hook setup "
+                                    "--undo %s`",
+                                    engine->name)
+                           : "remove those containers and create them again, before you restart the engine or remove "
+                             "gpu-hook; running setup again brings the runtime back",
             });
     return count;
 }
@@ -95,6 +97,11 @@ static enum status set_up(const struct engine *engine, struct wiring_options opt
         puts(note);
     if (wiring.purpose == WIRING_SET_UP && !engine->per_user)
         keep_and_tell(&wiring.settings);
+    if (mode.undo && wiring.recorded && !engine->per_user && !wiring.others.count &&
+        paths_matching(KEPT_DIR "/[0-9]*").count)
+        puts("The driver's copy stays in " KEPT_DIR
+             ". To remove it, set keep_driver to false and run `gpu-hook keep`.");
+    setup_conclude(&wiring, mode.dry_run);
     return findings_refuse(wiring.findings) ? STATUS_REFUSED : STATUS_OK;
 }
 
@@ -149,9 +156,9 @@ static const char *misuse(const struct engine *engine, struct wiring_options opt
     if (options.cdi && !engine->has_runtimes)
         return "--cdi is for docker and the engines of Kubernetes";
     if (options.make_default && !engine->has_runtimes && engine != &engine_podman)
-        return format("%s has no gpu-hook runtime for --default", engine->name);
+        return format("%s needs no --default: leave that option out", engine->name);
     if (options.replace && !engine->has_runtimes && !engine->is_launcher)
-        return format("%s has no gpu-hook runtime for --replace", engine->name);
+        return format("%s needs no --replace: leave that option out", engine->name);
     return options.file && !engine->settings_path ? "--file is for docker, containerd, k3s and rke2" : NULL;
 }
 
@@ -174,7 +181,8 @@ static enum status run(const struct invocation *invocation)
         return command_misused(
             invocation->command,
             format("unknown engine %s: name docker, rootless-docker, podman, containerd or crio; k3s, rke2, k0s or "
-                   "microk8s; lxc; or names, for NVIDIA's program names alone",
+                   "microk8s; or lxc. For Kubernetes, name the node's engine, usually containerd. `setup names` only "
+                   "makes the nvidia-* links, and `setup --undo all` undoes every engine",
                    quoted(name)));
     struct wiring_options options = {.make_default = option_value(invocation, "default"),
                                      .replace = option_value(invocation, "replace"),
@@ -195,18 +203,20 @@ static enum status run(const struct invocation *invocation)
 
 COMMAND(.name = "setup", .operands = "docker|rootless-docker|podman|containerd|crio|k3s|rke2|k0s|microk8s|lxc|names",
         .fewest_operands = 1, .most_operands = 1,
-        .summary = "Wires the hook into an engine, keeping the rest of its settings",
+        .summary = "Configures a container engine to use gpu-hook, and keeps its other settings",
         .options =
             (const struct option_spec[]){
                 {"dry-run", NULL, "say what would change, and write nothing"},
                 {"verbose", NULL, "also show each line that changes"},
-                {"undo", NULL, "reverse the set-up; the engine may then be `all`"},
+                {"undo", NULL, "undo the set-up; `--undo all` undoes every engine"},
                 {"if-unused", NULL, "with --undo: change nothing while a container uses gpu-hook's runtime"},
                 {"default", NULL,
-                 "make gpu-hook the default runtime; outside pods, an image's variables then get GPUs with no flag"},
-                {"replace", NULL, "take --gpus, the runtime name nvidia and its programs' names from NVIDIA's toolkit"},
+                 "make gpu-hook the default runtime; outside pods, CUDA images then get GPUs even without --gpus"},
+                {"replace", NULL,
+                 "use gpu-hook in place of NVIDIA's toolkit, for --gpus, --runtime nvidia and the nvidia-* programs"},
                 {"nri", NULL, "serve every pod through an NRI plugin, and leave the engine's settings alone"},
-                {"strategy", "NAME", "the device plugin's: volume-mounts (default), cdi, uuid or envvar"},
+                {"strategy", "NAME",
+                 "how Kubernetes's device plugin passes GPUs: volume-mounts (default), cdi, uuid or envvar"},
                 {"cdi", NULL, "switch CDI on, which containerd 1.7 has off; --strategy cdi does so too"},
                 {"file", "FILE", "the engine's settings, if they are not at the usual place"},
                 {0}},

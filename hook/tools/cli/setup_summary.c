@@ -82,10 +82,17 @@ void setup_summarize(const struct wiring *wiring, struct engine_opinion opinion,
         puts(wiring->promise);
     for (size_t i = 0; count && i < wiring->effects.count; i++)
         printf("%s\n", wiring->effects.items[i]);
-    if (engine->restart && wiring_needs_restart(wiring)) {
-        printf("%s restart %s: %s\n", dry_run ? "then" : "now", engine->name, engine->restart);
-        if (engine->restart_cost)
-            printf("  restarting %s\n", engine->restart_cost);
-    }
+}
+
+void setup_conclude(const struct wiring *wiring, bool dry_run)
+{
+    const struct engine *engine = wiring->engine;
     setup_print_findings(wiring->findings);
+    if (engine->restart && wiring_needs_restart(wiring)) {
+        if (engine->restart_cost)
+            printf("Restarting %s %s.\n", engine->name, engine->restart_cost);
+        printf("%s restart %s: %s\n", dry_run ? "then" : "now", engine->name, engine->restart);
+    } else if (wiring->purpose == WIRING_SET_UP && !findings_refuse(wiring->findings)) {
+        puts("now check the host: gpu-hook doctor");
+    }
 }

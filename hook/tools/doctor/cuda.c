@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "confined/verdict/readiness.h"
+#include "confined/verdict/wsl.h"
 #include "model/places.h"
 #include "root/host/vendor_library.h"
 
@@ -117,15 +118,21 @@ void cuda_explain(const struct host *host, struct cuda_answer answer, const char
                              ? "look for Xid lines in dmesg; if it is only slow, turn on persistence mode (`nvidia-smi "
                                "-pm 1`) or raise probe_timeout_ms in " SETTINGS_PATH
                              : format("reinstall libcuda in version %s", host->driver.version));
-    if (answer.failure || answer.code)
-        findings_add(findings, finding);
-    else if (answer.gpus < gpus_expected(host))
-        findings_add(findings, (struct finding){
-                                   .id = "cuda-failed",
-                                   .severity = SEVERITY_REFUSAL,
-                                   .summary = format("CUDA finds fewer GPUs %s than NVML does", where),
-                                   .need = format("%u GPUs", gpus_expected(host)),
-                                   .have = format("%u", answer.gpus),
-                                   .fix = "look for NVRM and Xid lines in dmesg",
-                               });
+    if (!answer.failure && !answer.code) {
+        if (answer.gpus >= gpus_expected(host))
+            return;
+        finding = (struct finding){
+            .id = "cuda-failed",
+            .severity = SEVERITY_REFUSAL,
+            .summary = format("CUDA finds fewer GPUs %s than NVML does", where),
+            .need = format("%u GPUs", gpus_expected(host)),
+            .have = format("%u", answer.gpus),
+            .fix = "look for NVRM and Xid lines in dmesg",
+        };
+    }
+    /* WSL2 has no NVIDIA kernel module to load or to write in dmesg, and its libcuda comes from Windows. */
+    if (host->platform == PLATFORM_WSL &&
+        (answer.failure || strstr(finding.fix, "dmesg") || strstr(finding.fix, "modprobe")))
+        finding.fix = WSL_DRIVER_FIX;
+    findings_add(findings, finding);
 }

@@ -155,6 +155,8 @@ void cdi_diagnose_amd(const struct host *host, struct findings *findings)
                      });
 }
 
+#define REMOVE_NVIDIAS "remove the other spec and disable nvidia-cdi-refresh.service"
+
 struct finding cdi_conflict(struct strings foreign, enum severity severity)
 {
     return (struct finding){
@@ -165,8 +167,9 @@ struct finding cdi_conflict(struct strings foreign, enum severity severity)
                                                   ", so gpu-hook only checks those containers' requirements",
         .need = "one spec for " CDI_KIND,
         .have = join(foreign, ", "),
-        .fix = "to have gpu-hook serve them, remove that spec and disable nvidia-cdi-refresh.service; with the spec "
-               "kept or "
-               "removed, run `gpu-hook setup ENGINE` again",
+        .fix = severity == SEVERITY_REFUSAL ? "repeat your `gpu-hook setup` command, with the same options; to use "
+                                              "gpu-hook's spec, first " REMOVE_NVIDIAS
+                                            : "to use gpu-hook's spec instead, " REMOVE_NVIDIAS
+                                              ", and then repeat your `gpu-hook setup` command, with the same options",
     };
 }

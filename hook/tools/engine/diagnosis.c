@@ -81,15 +81,16 @@ void diagnose_cdi(const struct host *host, const struct settings *settings, stru
                                    .fix = "run `gpu-hook cdi --refresh` as root",
                                });
     else if (wanted && !equal(ours, wanted))
-        findings_add(findings, (struct finding){
-                                   .id = "cdi-stale",
-                                   .severity = SEVERITY_REFUSAL,
-                                   .summary = CDI_SPEC_PATH
-                                   " is out of date: the GPUs, the settings or gpu-hook's own path have changed",
-                                   .need = "the spec that `gpu-hook cdi` prints",
-                                   .have = "an older spec",
-                                   .fix = "run `gpu-hook cdi --refresh` as root",
-                               });
+        findings_add(
+            findings,
+            (struct finding){
+                .id = "cdi-stale",
+                .severity = SEVERITY_REFUSAL,
+                .summary = CDI_SPEC_PATH " is out of date: the GPUs, the settings or gpu-hook's own path have changed",
+                .need = "the spec that `gpu-hook cdi` prints",
+                .have = "an older spec, whose device nodes containers still get, whatever the settings now allow",
+                .fix = "run `gpu-hook cdi --refresh` as root",
+            });
     cdi_diagnose_amd(host, findings);
     EACH (spec, foreign) {
         const char *gone = vanished_file(*spec);

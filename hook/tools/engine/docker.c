@@ -153,9 +153,11 @@ static bool use_nvidia_runtime_link(struct wiring *wiring, const char **wrapper,
 static void add_runtime(struct change *file, json_t *runtimes, const char *name, const char *wrapper)
 {
     json_t *runtime = json_object_get(runtimes, name);
-    /* What the admin has added to our own entry stays. */
+    const char *program = json_string_at(runtime, "path");
+    /* What the admin has added to our own entry, or to NVIDIA's, stays. NVIDIA's program is known by its name: where
+     * the name leads changes with the set-up, and a second run must plan the same as the first. */
     if (json_is_object(runtime) && !json_at(runtime, "runtimeType") &&
-        (!json_at(runtime, "path") || is_our_program(json_string_at(runtime, "path"))))
+        (!program || starts_with(path_name(program), NVIDIA_RUNTIME) || is_our_program(program)))
         json_object_set_new(runtime, "path", json_string(wrapper));
     else
         json_object_set_new(runtimes, name, json_pack("{s:s}", "path", wrapper));
@@ -231,6 +233,11 @@ static bool unwire(struct wiring *wiring, struct error *error)
                              runtime) if (is_our_runtime_name(name) && !json_at(runtime, "path") &&
                                           !json_at(runtime, "runtimeType")) json_object_del(runtimes, name);
     file->base = file->wanted = change_write_json(file->wanted, &settings);
+    const char *restored = runtime_path(runtimes, NVIDIA_RUNTIME_NAME);
+    if (nvidia_runtime_goes(wiring, restored))
+        PUSH(wiring->effects, format("The runtime nvidia again names %s, but NVIDIA's toolkit is no longer installed: "
+                                     "reinstall it, or remove that runtime from %s.",
+                                     restored, file->path));
     const char *in_use = json_string_at(settings.root, "default-runtime");
     const char *program = runtime_path(runtimes, in_use);
     const bool lost = program ? nvidia_runtime_goes(wiring, program) : is_our_runtime_name(in_use);

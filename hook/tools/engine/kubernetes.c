@@ -57,8 +57,8 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
         PUSH(wiring->effects, "An unprivileged pod gets the GPUs whose UUIDs the device plugin or the pod's own spec "
                               "names. Its image cannot ask for any.");
     else
-        PUSH(wiring->effects, "An unprivileged pod gets only the GPUs that the device plugin gives it: its variables "
-                              "ask for none.");
+        PUSH(wiring->effects, "An unprivileged pod gets only the GPUs that the device plugin gives it. "
+                              "NVIDIA_VISIBLE_DEVICES in the pod is ignored.");
 }
 
 void kubernetes_tell_of_undo(struct wiring *wiring)

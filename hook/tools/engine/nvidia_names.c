@@ -115,9 +115,7 @@ bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_d
     struct wiring_options replacing = wiring->options;
     replacing.replace = true;
     if (leads_to_our_link(wiring, holder) || is_our_program(holder)) {
-        PUSH(wiring->effects,
-             format("The runtime nvidia keeps its entry, whose program is now gpu-hook; %s would write gpu-hook's own.",
-                    wiring_command(wiring, replacing)));
+        PUSH(wiring->effects, "The runtime nvidia now runs gpu-hook, and needs no change.");
         return false;
     }
     const bool gone = strchr(holder, '/') ? !is_regular_file(holder) : !program_find(holder);

@@ -146,8 +146,9 @@ static bool wrap_runtimes(struct wiring *wiring, const struct toml *settings, co
 static bool plan_default(struct wiring *wiring, struct error *error)
 {
     if (!wiring->options.make_default) {
-        PUSH(wiring->effects, "A container gets GPUs by --device nvidia.com/gpu=all, or by a variable that its user "
-                              "sets. An image's own variables get none.");
+        PUSH(wiring->effects,
+             "A container gets GPUs by --device nvidia.com/gpu=all, or by --env NVIDIA_VISIBLE_DEVICES=all. "
+             "The same variable in its image is ignored.");
         return true;
     }
     wiring_tell_of_variables(wiring, "A container");

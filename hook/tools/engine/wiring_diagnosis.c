@@ -107,6 +107,8 @@ static bool diagnose_files(struct wiring *wiring, struct findings *findings)
 {
     const struct drift drift = find_drift(wiring);
     const struct strings altered = drift.paths;
+    const char *have =
+        format("other content, or no file, at %s (setup's --dry-run --verbose shows the lines)", join(altered, ", "));
     bool serves = !wiring->changes.unfinished && !drift.altered;
     const bool vouched = serves && wiring_verify(wiring) && wiring->engine->dump_shows_all;
     serves = serves && (!drift.engine_file || vouched);
@@ -125,7 +127,7 @@ static bool diagnose_files(struct wiring *wiring, struct findings *findings)
                                    .summary = format("%s works with gpu-hook, but its set-up is out of date",
                                                      wiring->engine->name),
                                    .need = "the files that `gpu-hook setup` writes",
-                                   .have = format("other content, or no file, at %s", join(altered, ", ")),
+                                   .have = have,
                                    .fix = set_up_again(wiring),
                                });
     else if (altered.count && !serves)
@@ -135,7 +137,7 @@ static bool diagnose_files(struct wiring *wiring, struct findings *findings)
                                    .summary = format("%s's set-up for gpu-hook is incomplete or out of date",
                                                      wiring->engine->name),
                                    .need = "the files that `gpu-hook setup` writes",
-                                   .have = format("other content, or no file, at %s", join(altered, ", ")),
+                                   .have = have,
                                    .fix = set_up_again(wiring),
                                });
     return serves;

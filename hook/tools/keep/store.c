@@ -125,9 +125,10 @@ static bool make_copy(const struct driver *driver, const char **message, struct 
         tree_remove(stage, &(struct error){0});
         return false;
     }
-    *message = format("Kept driver %s in %s: %u hard links, %u reflinks and %u copies of %" PRIu64 " MiB in all.",
-                      driver->version, folder, totals.linked, totals.cloned, totals.copied,
-                      (totals.copied_bytes + MIB - 1) / MIB);
+    *message = format(
+        "Kept driver %s in %s for use after an upgrade (%u hard links, %u reflinks and %u copies of %" PRIu64
+        " MiB in all).",
+        driver->version, folder, totals.linked, totals.cloned, totals.copied, (totals.copied_bytes + MIB - 1) / MIB);
     return true;
 }
 
@@ -152,7 +153,7 @@ static bool keep_loaded(const struct settings *settings, const char *version, bo
         kept_fall_back(&wanted, &(struct watch){0});
     if (wanted.kept) {
         *message =
-            format("Some of the host's files of driver %s are missing or changed, so the copy in %s stays as it is.",
+            format("The host's files of driver %s have changed, as after an upgrade, so the copy in %s stays as it is.",
                    version, folder);
         return true;
     }
@@ -241,7 +242,8 @@ bool store_update(const struct settings *settings, bool replace, const char **me
     if (!settings->keep_driver)
         *message = "No driver is kept, since keep_driver is off.";
     else if (tegra_identity() || !kernel_module_read(&host))
-        *message = "No driver is kept, since no kernel module of a desktop or data-centre GPU is loaded.";
+        *message = "No copy of the driver is needed: no desktop or data-centre NVIDIA kernel module is loaded, as on "
+                   "WSL2 or a Jetson.";
     else
         version = host.driver.version;
     if (!version && !is_directory(KEPT_DIR))

@@ -12,7 +12,7 @@
     "command", "WORDS", "take this as the container's command, with a shell's quotes or as a JSON list"
 #define OPTION_ENGINE "engine", "NAME", "get an image from docker or from podman, and not from whichever has it"
 #define OPTION_PLATFORM "platform", "NAME", "take linux/amd64 or linux/arm64 from a multi-platform image"
-#define OPTION_MAX_SIZE "max-size", "SIZE", "let an image unpack to this much, such as 200G, whatever its own size"
+#define OPTION_MAX_SIZE "max-size", "SIZE", "the most that an image may unpack to, such as 200G"
 #define OPTION_CACHE_DIR "cache-dir", "FOLDER", "keep the layer cache there, and not in $XDG_CACHE_HOME/gpu-hook"
 #define OPTION_NO_CACHE "no-cache", NULL, "read every layer, and keep nothing"
 

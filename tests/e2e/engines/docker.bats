@@ -32,7 +32,7 @@ report() {
     assert_gpus 0
     report --runtime gpu-hook --gpus all --env "$TOO_NEW"
     assert_too_new
-    assert_line --partial '  fix   install driver 570.26 or later'
+    assert_line --partial '; or install driver 570.26 or later'
     assert_gets_compat --runtime nvidia --env NVIDIA_VISIBLE_DEVICES=1
     assert_gets_compat --gpus device=1
     report --runtime gpu-hook
@@ -155,14 +155,30 @@ report() {
     assert_gpus 0 1
 
     daemons_stop
-    gpu-hook setup --replace docker
+    run -0 gpu-hook setup --replace docker
+    assert_equal "${lines[-1]}" 'now restart docker: systemctl restart docker'
+    assert_settled --replace docker
     docker_start
+    assert_equal "$(doctor_ids)" ""
     report --gpus all
     assert_gpus 0 1
     gpu-hook setup --undo docker
     assert_equal "$(command -v nvidia-container-runtime-hook)" /usr/bin/nvidia-container-runtime-hook
     assert_equal "$(cat /usr/bin/nvidia-container-runtime-hook)" "$before"
     assert_equal "$(jq -r .runtimes.nvidia.path /etc/docker/daemon.json)" nvidia-container-runtime
+}
+
+@test "an undo says when it restores the runtime of a toolkit that is gone, and that the driver's copy stays" {
+    nvidia_toolkit_install
+    gpu-hook setup --replace docker
+    run -0 gpu-hook setup --undo --dry-run docker
+    refute_output --partial 'no longer installed'
+    rm /usr/bin/nvidia-container-runtime{,-hook}
+    gpu-hook setup --replace docker
+    assert_settled --replace docker
+    run -0 gpu-hook setup --undo docker
+    assert_line --partial "names nvidia-container-runtime, but NVIDIA's toolkit is no longer installed"
+    assert_line --partial "The driver's copy stays in /var/lib/gpu-hook"
 }
 
 # From 29.2 on, Docker turns --gpus into these devices when it finds nvidia-cdi-hook.

@@ -19,6 +19,11 @@ setup() {
     assert_heard warning '-t plain' --runtime crun --gpus device=0 "${GPU[@]}"
     assert_heard refused -t "${GPU[@]}"
     assert_heard refused plain --runtime crun --gpus device=0
+    # Docker reads no output of a container whose command is missing, so the log is the only place for the warning.
+    run -127 docker run --rm --name commandless --gpus device=0 "${WARNED[@]}" "$IMAGE" no-such-command
+    assert_output --partial 'executable file not found'
+    run -0 gpu-hook log commandless
+    assert_output --partial 'gpu-hook: warning: '
 }
 
 @test "Podman shows a warning and a refusal once, with and without a terminal" {

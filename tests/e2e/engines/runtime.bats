@@ -53,7 +53,7 @@ edited() {
     assert_too_new
     for log in "$WORK"/{crun,runc}.json; do
         run jq -rs 'map(select(.level == "error")) | last.msg' "$log"
-        assert_line --index 0 --partial 'gpu-hook: refused: the image needs CUDA 12.8'
+        assert_line --index 0 --partial 'gpu-hook: refused: the container needs CUDA 12.8'
     done
     assert_equal "$(echo *)" "config.json rootfs"
 }

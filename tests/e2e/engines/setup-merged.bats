@@ -228,7 +228,7 @@ nvidia_drop_in() {
 @test "an entry that NVIDIA's removed toolkit left is served through our link, or else named as the default that fails" {
     echo '{"default-runtime": "nvidia", "runtimes": {"nvidia": {"path": "nvidia-container-runtime"}}}' >$DAEMON_JSON
     run -0 gpu-hook setup docker
-    assert_line --partial 'The runtime nvidia keeps its entry, whose program is now gpu-hook'
+    assert_line --partial 'The runtime nvidia now runs gpu-hook'
     assert_equal "$(doctor_ids)" ""
     sed -i 's|"nvidia-container-runtime"|"/usr/local/nvidia/toolkit/nvidia-container-runtime"|' $DAEMON_JSON
     run -1 gpu-hook setup docker

@@ -123,7 +123,7 @@ install_cdi_spec() {
     gpu-hook keep
     driver_upgrade
     run -0 gpu-hook doctor
-    assert_line --regexp "^  fix   once .modinfo -F version nvidia. prints $NEXT_VERSION .*nvidia-current.* Running now: trainer \(first\)$"
+    assert_line --regexp "^  fix   reboot when it suits you, but first check that .modinfo -F version nvidia. prints $NEXT_VERSION .*nvidia-current.* Running now: trainer \(first\)$"
     rm -r /var/lib/gpu-hook
     run -1 gpu-hook doctor
     assert_line --regexp 'Running now: trainer \(first\)$'
@@ -158,4 +158,21 @@ install_cdi_spec() {
     sed -i /0000:06:00.0/d "$WORK/nvml/gpus"
     run -0 gpu-hook cdi --refresh
     assert_line --partial "the spec lacks the GPUs that do not answer now"
+}
+
+@test "doctor names a wrong driver_root, and a CDI spec that has nodes which the settings now forbid" {
+    install_cdi_spec
+    settings '{"allowed_capabilities": ["compute", "utility"]}'
+    run -1 gpu-hook doctor
+    assert_output --partial "whose device nodes containers still get"
+    grep -q /dev/nvidia-modeset /etc/cdi/gpu-hook.json
+    gpu-hook cdi --refresh
+    run -1 grep /dev/nvidia-modeset /etc/cdi/gpu-hook.json
+    for _ in "with no kept copy" "with one"; do
+        settings '{"driver_root": "/run/nvidia/driver"}'
+        run gpu-hook doctor
+        assert_line --partial "fix   driver_root in /etc/gpu-hook/config.json is /run/nvidia/driver: correct or remove it"
+        settings '{}'
+        gpu-hook keep
+    done
 }

@@ -276,7 +276,7 @@ $NEXT_VERSION is installed, but $DRIVER_VERSION is still loaded, so containers g
     HOST_MOUNTS+=(/sys/fs)
     install -D /dev/null /sys/fs/selinux/enforce
     run -0 gpu-hook keep
-    assert_output --partial " 0 hard links"
+    assert_output --partial "(0 hard links"
     assert_equal "$(libcuda)" "$own"
 }
 

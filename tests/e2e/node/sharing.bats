@@ -94,7 +94,7 @@ teardown() {
     ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_PICK=1 'GPU_HOOK_REQUIRE=memory>=12G'
     assert_equal "$(start "$OPENS") $(check_json .verdict)" "0 served" # the T4, which is GPU 1
     start_in_background large
-    assert_refused no-free-gpu "GPU 0 is not suitable (the image needs" "GPU 1 is held by root's container large"
+    assert_refused no-free-gpu "GPU 0 is not suitable (the container needs" "GPU 1 is held by root's container large"
     stop_background
     ask 'GPU_HOOK_REQUIRE=memory>=99G'
     assert_refused require-memory
@@ -132,7 +132,7 @@ teardown() {
     ask NVIDIA_VISIBLE_DEVICES=all GPU_HOOK_PICK=1
     assert_equal "$(start "$OPENS")" 2
     configure '.linux.devices += [{path: "/dev/nvidia2", type: "c", major: 195, minor: 2}]'
-    assert_refused other-gpus-open "gives the container GPU 2"
+    assert_refused other-gpus-open "adds GPU 2 to the container"
 }
 
 @test "a pick is among MIG instances and whole GPUs, passes over a lost GPU, and says when it could not see everything" {
@@ -197,10 +197,20 @@ teardown() {
     assert_equal "$(start "$OPENS")" 2
     ask NVIDIA_VISIBLE_DEVICES=1 GPU_HOOK_PICK=
     assert_refused gpu-outside-job "GPU 1, which does not belong to its Slurm job"
+    refute_output --partial "ask Slurm"
     ask NVIDIA_VISIBLE_DEVICES=all SLURM_STEP_GPUS=
     JOB=()
     assert_equal "$(start "$OPENS")" "0 1 2 3" # this Slurm hands out no GPUs
     install -D /dev/null /etc/slurm/gres.conf
     assert_warned gpu-outside-job "a job with no GPU"
     assert_equal "$(start "$OPENS" 2>/dev/null)" ""
+}
+
+@test "outside the job, as under Docker, SLURM_JOB_GPUS=none gives no GPU unless the step has some" {
+    host_gpus 4
+    ask NVIDIA_VISIBLE_DEVICES=all SLURM_JOB_GPUS=none
+    assert_warned gpu-outside-job "a job with no GPU"
+    assert_equal "$(start "$OPENS" 2>/dev/null)" ""
+    ask SLURM_STEP_GPUS=2,3
+    assert_equal "$(start "$OPENS")" "2 3"
 }

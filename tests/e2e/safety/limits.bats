@@ -41,7 +41,7 @@ assert_given_driver() {
 @test "the most requirements of the greatest length are judged" {
     configure '([range(2400) | "driver>=\(. + 1000)"] | join(" ")) as $any | ("cuda>=99," * 3500) as $all
         | .process.env += [range(64) | "NVIDIA_REQUIRE_A\(.)=\($any)", "GPU_HOOK_REQUIRE_\(.)=\($all)"]'
-    assert_turned_away "refused: the image needs"
+    assert_turned_away "refused: the container needs"
 }
 
 @test "a flood of devices or capabilities gets a short refusal" {

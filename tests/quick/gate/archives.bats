@@ -74,7 +74,7 @@ setup() {
     SETTINGS='{"Env": ["PATH=/opt/app", "NVIDIA_REQUIRE_CUDA=cuda>=12.8"], "Entrypoint": ["./run"], "WorkingDir": "/opt/app"}'
     layout_make layout base.tar app.tar
     run -1 gpu-hook check "${ON_86[@]}" layout
-    assert_line --partial "refused: the image needs CUDA 12.8"
+    assert_line --partial "refused: the container needs CUDA 12.8"
     run -0 gpu-hook check --strict --sm 86 --driver 570.26 layout
 }
 

@@ -42,7 +42,7 @@ nvidia_node() {
     run -0 gpu-hook check --host nodes.json --env 'GPU_HOOK_REQUIRE=memory>=80G' app
     assert_line -n 2 "app  unknown, with warnings"
     run -1 gpu-hook check --strict "${ON_86[@]}" --env 'GPU_HOOK_REQUIRE=memory>=80G' app
-    assert_output --partial "whether the image runs despite the warning that the image needs memory>=80G"
+    assert_output --partial "whether the image runs despite the warning that the container needs memory>=80G"
     assert_equal "$(outcome_of --env 'GPU_HOOK_REQUIRE=memory>=80G' app)" unknown
     # A pod may get only a slice of this one.
     nvidia_node sliced NVIDIA-A30 8 6 24576 | jq '.metadata.labels."nvidia.com/mig-1g.6gb.memory" = "5952"' >nodes.json
@@ -228,7 +228,7 @@ with_capacity() {
     iconv -t UTF-16 node.json >wide.json
     for option in --host --config; do
         run -3 gpu-hook check $option wide.json app
-        assert_output --regexp "wide.json:.*not valid UTF-8"
+        assert_output --regexp "wide.json:.*save it as UTF-8"
     done
     for row in "|it is empty" "apiVersion: v1|kubectl needs" "NAME   STATUS|kubectl needs"; do
         run -3 gpu-hook check --host - app < <(printf %s "${row%|*}")

@@ -76,7 +76,7 @@ assert_gpus() {
 
 # The last `run` was of a container with the variable TOO_NEW.
 assert_too_new() {
-    assert_says "gpu-hook: refused: the image needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
+    assert_says "gpu-hook: refused: the container needs CUDA 12.8, but driver $DRIVER_VERSION supports up to 12.2"
     ((status != 0))
 }
 

@@ -25,7 +25,7 @@ filters_deny_nothing() {
 
 check_refuses() {
     run gpu-hook check --env NVIDIA_VISIBLE_DEVICES=all --env "$TOO_NEW" /tmp/image.tar.gz
-    assert_says "the image needs CUDA 12.8"
+    assert_says "the container needs CUDA 12.8"
     assert_equal "$status" 1
 }
 

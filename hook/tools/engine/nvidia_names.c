@@ -115,7 +115,9 @@ bool nvidia_runtime_is_free(struct wiring *wiring, const char *holder, bool is_d
     struct wiring_options replacing = wiring->options;
     replacing.replace = true;
     if (leads_to_our_link(wiring, holder) || is_our_program(holder)) {
-        PUSH(wiring->effects, "The runtime nvidia now runs gpu-hook, and needs no change.");
+        PUSH(wiring->effects,
+             format("The runtime nvidia now runs gpu-hook, so its entry can stay; %s would rewrite it.",
+                    wiring_command(wiring, replacing)));
         return false;
     }
     const bool gone = strchr(holder, '/') ? !is_regular_file(holder) : !program_find(holder);

@@ -545,6 +545,78 @@ judge() {
     score langchain_on_plain_node broken
 }
 
+@test "the verdict is true of an application: baselines" {
+    score baselines healthy
+}
+
+@test "the verdict is true of an application: baselines with old gym" {
+    score baselines_with_old_gym broken
+}
+
+@test "the verdict is true of an application: pyro" {
+    score pyro healthy
+}
+
+@test "the verdict is true of an application: pyro without kernel" {
+    score pyro_without_kernel broken
+}
+
+@test "the verdict is true of an application: timm" {
+    score timm healthy
+}
+
+@test "the verdict is true of an application: timm with unexpanded variable" {
+    score timm_with_unexpanded_variable broken
+}
+
+@test "the verdict is true of an application: easyocr" {
+    score easyocr healthy
+}
+
+@test "the verdict is true of an application: easyocr without cudnn" {
+    score easyocr_without_cudnn broken
+}
+
+@test "the verdict is true of an application: fastai" {
+    score fastai healthy
+}
+
+@test "the verdict is true of an application: equinox" {
+    score equinox healthy
+}
+
+@test "the verdict is true of an application: equinox held to cpu" {
+    score equinox_held_to_cpu broken
+}
+
+@test "the verdict is true of an application: hipblas" {
+    score hipblas healthy
+}
+
+@test "the verdict is true of an application: dask" {
+    score dask healthy
+}
+
+@test "the verdict is true of an application: dask without nvrtc" {
+    score dask_without_nvrtc broken
+}
+
+@test "the verdict is true of an application: pyfai" {
+    score pyfai healthy
+}
+
+@test "the verdict is true of an application: pyfai without python link" {
+    score pyfai_without_python_link broken
+}
+
+@test "the verdict is true of an application: qmd" {
+    score qmd healthy
+}
+
+@test "the verdict is true of an application: qmd without optional" {
+    score qmd_without_optional broken
+}
+
 @test "no application gets a wrong \"runs\" or a false alarm" {
     print_scores
 }

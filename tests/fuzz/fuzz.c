@@ -27,6 +27,7 @@ fuzz_target *fuzz_target_named(const char *name)
                    {"visible", fuzz_visible},
                    {"literals", fuzz_literals},
                    {"records", fuzz_records},
+                   {"sources", fuzz_sources},
                    {"javascript", fuzz_javascript}};
     EACH_IN_ARRAY (target, targets)
         if (equal(target->name, name))

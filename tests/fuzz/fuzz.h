@@ -17,7 +17,7 @@
 typedef void fuzz_target(struct bytes input);
 fuzz_target fuzz_answer, fuzz_devices, fuzz_toml, fuzz_fatbin, fuzz_ldcache, fuzz_metadata, fuzz_proc,
     fuzz_requirements, fuzz_sm, fuzz_offload, fuzz_kpack, fuzz_script, fuzz_imports, fuzz_visible, fuzz_literals,
-    fuzz_records, fuzz_javascript;
+    fuzz_records, fuzz_sources, fuzz_javascript;
 
 /* By the name of its folder in corpus/; NULL for any other name. */
 fuzz_target *fuzz_target_named(const char *name);

@@ -33,6 +33,12 @@ void fuzz_imports(struct bytes input)
         EXPECT(**name && !strpbrk(*name, "/. ") && strings_contain(imports.possible, *name));
     EACH (import, imports.all)
         EXPECT(!(import->sure && import->guarded));
+    struct imports installed = {.only_sure = true}, required = {0};
+    imports_parse(input.data, "/site/package/__init__.py", true, &installed);
+    imports_parse_required(input.data, &required);
+    EACH (name, required.possible)
+        EXPECT(strstr(input.data, *name));
+    source_changes_path(input.data, false);
     EXPECT(strlen(variant_key(input.data)) <= input.size + 1);
 }
 

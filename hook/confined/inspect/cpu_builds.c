@@ -35,7 +35,7 @@ struct cpu_build {
     const char *manager; /* NULL when no record shows it */
     const char *name, *path;
     const char *evidence; /* in words */
-    const char *project;  /* where to install */
+    const char *project;  /* where to install, or the name of the global package to reinstall */
     bool needed;          /* the command is meant to use a GPU through it */
 };
 
@@ -237,12 +237,14 @@ static void add_npm_builds(const struct finder *finder, const struct node_applic
 {
     EACH (folder, application->packages.folders) {
         const char *absent = absent_gpu_dependency(*folder, arm), *modules = strstr(*folder, "/node_modules/");
-        if (absent && modules)
-            add_build(finder,
-                      (struct cpu_build){"npm", npm_name_at(*folder), *folder,
-                                         format("an installation without its optional dependency %s", absent),
-                                         modules == *folder ? "/" : copy_part(*folder, (size_t)(modules - *folder)),
-                                         .needed = finder->intent != INTENT_NONE});
+        if (!absent || !modules)
+            continue;
+        const char *project = modules == *folder ? "/" : copy_part(*folder, (size_t)(modules - *folder));
+        const bool global = ends_with(project, "/lib") && !is_regular_file(path_join(project, "package.json"));
+        add_build(finder, (struct cpu_build){"npm", npm_name_at(*folder), *folder,
+                                             format("an installation without its optional dependency %s", absent),
+                                             global ? npm_package_name(after(modules, "/node_modules/")) : project,
+                                             .needed = finder->intent != INTENT_NONE});
     }
 }
 

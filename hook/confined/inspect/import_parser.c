@@ -183,6 +183,63 @@ void imports_parse(const char *text, const char *source, bool sure, struct impor
     PUSH(imports->texts, text);
 }
 
+static bool catches_import_error(const char *statement, const char *end)
+{
+    const char *line = copy_part(statement, (size_t)(end - statement));
+    return starts_with(line, "except:") ||
+           (starts_with(line, "except") &&
+            (strstr(line, "ImportError") || strstr(line, "ModuleNotFoundError") || strstr(line, "Exception")));
+}
+
+static bool ends_program(const char *statement)
+{
+    return has_word("raise exit quit sys.exit os._exit", copy_part(statement, dotted_length(statement)));
+}
+
+void imports_parse_required(const char *text, struct imports *imports)
+{
+    enum {
+        OUTSIDE,
+        BODY,
+        HANDLER,
+        OTHER_CLAUSE
+    } place = OUTSIDE;
+    struct strings tried = {0}; /* the statements of the body */
+    bool handled = false, caught = false;
+    size_t indent = 0, block_indent = 0;
+    for (const char *at = without_utf8_mark(text), *end = "\n";; at = end + (*end != '\0')) {
+        const bool new_line = *end == '\n';
+        indent = new_line ? strspn(at, SPACES) : indent;
+        at += strspn(at, SPACES);
+        end = statement_end(at);
+        if (*at && strchr("#)\r\n", *at))
+            continue;
+        if (!*at || (new_line && !indent)) {
+            if (place != OUTSIDE && has_word("except else finally", copy_part(at, scope_name_length(at)))) {
+                place = !handled && catches_import_error(at, end) ? HANDLER : OTHER_CLAUSE;
+                handled |= place == HANDLER;
+                caught |= place == HANDLER;
+            } else {
+                for (size_t i = 0; !caught && i < tried.count; i++)
+                    parse_statement(tried.items[i], (struct import){.source = "/"}, imports);
+                tried.count = 0;
+                handled = caught = false;
+                place = starts_with(at, "try:") ? BODY : OUTSIDE;
+            }
+            if (!*at)
+                return;
+            const char *colon = memchr(at, ':', (size_t)(end - at));
+            at = colon ? colon + 1 + strspn(colon + 1, SPACES) : end;
+            block_indent = 0;
+        }
+        block_indent = block_indent ? block_indent : indent;
+        if (indent == block_indent && place == BODY)
+            PUSH(tried, at);
+        if (indent == block_indent && place == HANDLER && ends_program(at))
+            caught = false;
+    }
+}
+
 bool source_changes_path(const char *text, bool is_init)
 {
     static const char *const changes[] = {"sys.path.insert", "sys.path.append", "sys.path.extend", "sys.path =",

@@ -37,6 +37,10 @@ struct imports {
 /* Adds the imports of one source. Any text is safe to pass. */
 void imports_parse(const char *text, const char *source, bool sure, struct imports *imports);
 
+/* Adds the imports of each top-level `try` that lets their failure end the program: its handler raises or exits, or it
+ * has none for ImportError. */
+void imports_parse_required(const char *text, struct imports *imports);
+
 /* Whether importing the source changes where Python looks for modules. Functions and classes count only in an
  * __init__.py, since those of any other module are seldom called as it is imported. */
 bool source_changes_path(const char *text, bool is_init);

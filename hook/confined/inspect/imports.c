@@ -218,6 +218,11 @@ void imports_read(const struct entry *entry, const struct python *python, struct
         EACH (word, rest)
             if (ends_with(*word, ".py") && is_regular_file(entry_path(entry, *word)))
                 read_script(entry, *word, false, imports);
+    const char *notebook = NULL;
+    EACH (word, rest)
+        notebook = !notebook && !own && ends_with(*word, ".ipynb") ? *word : notebook;
+    if (notebook && entry->options.scan.folder)
+        strings_add_once(&imports->absent, format("the notebook %s, whose cells and kernel are not read", notebook));
     EACH (name, imports->sure)
         imports->interactive |= !own && has_word(interactive_modules, *name);
     imports->hosted |= !own;

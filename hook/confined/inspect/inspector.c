@@ -6,6 +6,7 @@
 #include "confined/inspect/command/follow.h"
 #include "confined/inspect/command/scope.h"
 #include "confined/inspect/cpu_builds.h"
+#include "confined/inspect/cpu_switches.h"
 #include "confined/inspect/cudnn.h"
 #include "confined/inspect/elsewhere.h"
 #include "confined/inspect/ffmpeg.h"
@@ -195,6 +196,24 @@ static void add_obstacle(struct inspection *inspection, const struct obstacle *o
     PUSH(inspection->components, component);
 }
 
+/* A script that is absent may come with a volume, but not one whose name holds a variable that nothing expanded. */
+static void find_unexpanded_script(struct command *command)
+{
+    const struct entry *main = &command->main;
+    if (command->obstacle.path || command->programs.count != 1 || command->lost.count || !main->python || !main->sure)
+        return;
+    EACH (word, main->options.args) {
+        if (word == main->options.args.items || equal(*word, "-u"))
+            continue;
+        const char *path = entry_path(main, *word);
+        if (**word != '-' && strchr(*word, '$') && is_known(path) && !main->opaque && !path_real(path)) {
+            command->obstacle = (struct obstacle){path, .sure = true};
+            PUSH(command->obstacle.searched, path);
+        }
+        return;
+    }
+}
+
 /* A media server starts ffmpeg later. That matters only where nothing else would use the GPU. */
 static void inspect_server(const struct reading *base, const struct entry *main)
 {
@@ -306,6 +325,8 @@ struct inspection inspect_image(const struct image *image, const struct image_op
     loaders_inspect(&base, &command);
     if (whole) {
         cpu_builds_inspect(&base, &command, &trail);
+        cpu_switches_inspect(&inspection, &command, &trail);
+        find_unexpanded_script(&command);
         intact_inspect(&base, &trail, (struct strings){none.binaries->reached.items, loaded}, command.main.options.uid);
     }
     if (command.obstacle.path)

@@ -83,6 +83,19 @@ static void check_own(const struct reading *reading, struct environment *environ
     }
 }
 
+static void check_tried(const struct reading *reading, const struct environment *environment, struct strings checked)
+{
+    const struct imports *imports = &environment->imports;
+    struct imports required = {0};
+    EACH (text, imports->texts)
+        imports_parse_required(*text, &required);
+    EACH (module, required.possible)
+        if (!strings_contain(imports->own, *module) && !strings_contain(checked, *module) &&
+            !module_may_exist(&environment->python, imports->folders, *module))
+            PUSH(reading->inspection->gaps,
+                 {format("whether the command stops at the `try` that imports %s, which is not installed", *module)});
+}
+
 void missing_imports_inspect(const struct reading *reading, struct environment *environment)
 {
     const struct imports *imports = &environment->imports;
@@ -91,6 +104,7 @@ void missing_imports_inspect(const struct reading *reading, struct environment *
     if (!reading->scan)
         return;
     check_own(reading, environment, false, &checked);
+    check_tried(reading, environment, checked);
     environment->indirect =
         installed_imports_follow(reading->entry, &environment->python, imports, environment_records(environment, true));
     EACH (unmet, environment->indirect.unmet)

@@ -65,6 +65,7 @@ setup() {
 
 @test "a loop over conda's activation scripts is followed as conda's own is" {
     image_file /opt/conda/etc/conda/activate.d/gcc.sh 'for name in CC CXX; do eval "old=\$$name"; done' 'PATH=/srv/tools:$PATH'
+    image_file /opt/conda/conda-meta/gcc-1.0-h0_0.json '{"files": ["etc/conda/activate.d/gcc.sh"]}'
     assert_verdict runs --env PATH=/usr/bin \
         --command "bash -c 'for hook in /opt/conda/etc/conda/activate.d/*.sh; do . \"\$hook\"; done; solve'"
 }

@@ -109,6 +109,10 @@ conda_module() {
         '{"optionalDependencies": {"@llm/linux-x64-cuda12": "", "@llm/linux-arm64-cuda12": ""}}'
     assert_verdict "cannot run: no-cuda-build"
     assert_says 'run `npm install --include=optional` in /app'
+    mkdir -p "$ROOTFS/usr/local/lib/node_modules/@a"
+    cp -r "$ROOTFS/app/node_modules/llm" "$ROOTFS/usr/local/lib/node_modules/@a/tool"
+    image_file /usr/local/lib/node_modules/@a/tool/cli.js
+    assert_says 'npm install --global --include=optional @a/tool`' --command "node /usr/local/lib/node_modules/@a/tool/cli.js"
     image_file /app/node_modules/@llm/linux-x64-cuda12/package.json {}
     image_file /app/node_modules/@llm/linux-arm64-cuda12/package.json {}
     assert_verdict unknown

@@ -132,3 +132,13 @@ llama_add() {
     assert_verdict runs --command "/entry.sh node /app/main.js"
     assert_verdict runs --command "/entry.sh /app/main.js"
 }
+
+@test "a package that has lost its entry point, or is held to the CPU, is not known to run" {
+    llama_add
+    assert_verdict unknown --env NODE_LLAMA_CPP_GPU=false
+    npm_add helper '{"exports": {".": {"import": "./dist/index.js"}}}'
+    main_is 'import "llama";' 'import "helper";'
+    assert_verdict unknown
+    image_file /app/node_modules/helper/dist/index.js
+    assert_verdict runs
+}

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "confined/inspect/command/builtins.h"
+#include "confined/inspect/command/follower.h"
 
 #define MOST_SCRIPT_BYTES (256 * KIB)
 
@@ -183,8 +184,12 @@ void activate(struct shell *shell, const char *prefix, enum truth reached)
     if (conda)
         set_configured_variables(shell, prefix, reached);
     const char *folder = path_join(prefix, "etc/conda/activate.d");
-    const struct strings setup_depth = conda ? directory_names(folder) : (struct strings){0};
-    EACH (hook, setup_depth)
+    const struct strings hooks = conda ? directory_names(folder) : (struct strings){0};
+    struct follower *follower = shell->context;
+    EACH (hook, hooks) {
+        follower->hook = path_join(folder, *hook);
         if (ends_with(*hook, ".sh"))
-            source_file(shell, path_join(folder, *hook), reached);
+            source_file(shell, follower->hook, reached);
+    }
+    follower->hook = NULL;
 }

@@ -1,15 +1,18 @@
 #include "confined/inspect/command/follower.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "confined/inspect/command/builtins.h"
 #include "confined/inspect/command/identity.h"
 #include "confined/inspect/map.h"
 #include "confined/inspect/node/application.h"
+#include "confined/inspect/readable.h"
 
 enum {
     MOST_PROGRAMS = 32,
     MOST_NOTED = 8,
+    MOST_HOOKS_ASKED = 16,
     MOST_IDENTIFIED = 64
 };
 
@@ -38,11 +41,37 @@ void follower_add_obstacle(struct follower *follower, struct obstacle obstacle, 
         follower->command.obstacle = obstacle;
 }
 
+static bool conda_installed(const char *hook)
+{
+    const char *prefix = path_parent(path_parent(path_parent(path_parent(hook))));
+    const char *listed = format("\"etc/conda/activate.d/%s\"", path_name(hook));
+    const struct strings records = paths_matching(path_join(prefix, "conda-meta/*.json"));
+    bool found = false;
+    for (size_t i = 0; i < records.count && !found; i++) {
+        char *text = file_text(records.items[i], READABLE_RECORD_BYTES);
+        found = text && strstr(text, listed);
+        free(text);
+    }
+    return found;
+}
+
+/* A package's activation script is trusted to set up that package. One that the image's maker wrote may do anything. */
+static void lose_in_hook(struct follower *follower, const char *why)
+{
+    const char *hook = follower->hook;
+    follower->hook = NULL;
+    if (hook && follower->options->scan.folder &&
+        (follower->hooks_asked++ >= MOST_HOOKS_ASKED || !conda_installed(hook)))
+        follower_lose(follower, format("%s (in %s)", why, hook));
+}
+
 void follower_lose_variables(struct follower *follower, const char *why)
 {
     follower->image_may_differ = follower->variables_may_differ = true;
-    if (follower->setup_depth > follower->profile_depth)
+    if (follower->setup_depth > follower->profile_depth) {
+        lose_in_hook(follower, why);
         return;
+    }
     follower->variables_lost = follower->unsettled = true;
     follower_lose(follower, why);
 }

@@ -11,6 +11,8 @@ struct follower {
     unsigned commands;      /* how many commands the shells have begun */
     unsigned setup_depth;   /* above 0 within an activation script or a profile, whose programs are ignored */
     unsigned profile_depth; /* how many of those levels are profiles, in which anything not followed leaves a gap */
+    const char *hook;       /* the script of activate.d that is being followed, until its owner has been asked for */
+    unsigned hooks_asked;
     struct strings aliases; /* that a profile has defined */
     bool image_may_differ;  /* something has run that may make files, or add to PATH, in a way that was not followed */
     bool opaque, unsettled, synced;

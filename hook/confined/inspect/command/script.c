@@ -178,6 +178,8 @@ static void run_source(struct shell *shell, struct strings words, enum truth rea
         /* A package's activation script is followed in the same way as when conda sources it. */
         const bool hook = ends_with(path_parent(path), "/etc/conda/activate.d");
         follower->setup_depth += hook;
+        if (hook)
+            follower->hook = path;
         const bool read = source_file(shell, path, reached);
         follower->setup_depth -= hook;
         if (!read) {

@@ -230,6 +230,27 @@ static struct strings read_options(struct walk *walk, struct strings words)
     return words;
 }
 
+/* npm keeps no list of a package's files, so only the one that an import starts from can be missed. */
+static void check_entry_point(struct walk *walk, const char *folder)
+{
+    static const char *const keys[] = {".", "node", "default", "import", "require"};
+    json_t *manifest = npm_manifest(folder);
+    const json_t *target = json_object_get(manifest, "exports");
+    if (!target)
+        target = json_object_get(manifest, "main");
+    while (json_is_object(target)) {
+        const json_t *inner = NULL;
+        EACH_IN_ARRAY (key, keys)
+            inner = inner ? inner : json_object_get(target, *key);
+        target = inner;
+    }
+    const char *file = json_string_value(target);
+    if (file && *file && !file_at(path_join(folder, file)) && !file_at(folder))
+        lose(walk, format("whether the command needs %s, which its package.json names and the image has lost",
+                          path_join(folder, or_else(after(file, "./"), file))));
+    json_decref(manifest);
+}
+
 struct node_application node_application_read(const struct reading *reading)
 {
     const struct entry *entry = reading->entry;
@@ -245,6 +266,8 @@ struct node_application node_application_read(const struct reading *reading)
         for (size_t i = 0; i < walk.queue.count; i++)
             if (walk.queue.items[i].import.sure == (pass == 0))
                 follow(&walk, walk.queue.items[i]);
+    EACH (folder, walk.application.packages.folders)
+        check_entry_point(&walk, *folder);
     EACH (gap, walk.application.packages.gaps)
         PUSH(reading->inspection->gaps, {*gap});
     walk.application.followed &= !walk.application.packages.gaps.count;

@@ -1,4 +1,6 @@
 /* The judges of whatever keeps the command itself from starting, or from reaching its GPU code. */
+#include <string.h>
+
 #include "confined/verdict/judges/kinds.h"
 
 static struct ruling judge_absent(struct judge_context *context)
@@ -38,7 +40,9 @@ static struct ruling judge_absent(struct judge_context *context)
         .need = format("%s in %s", path_name(name), join(folders, ", ")),
         .have = or_else(copy, "no such file"),
         .fix = format("add %s to the image; if a volume brings it, declare that folder with VOLUME", name)};
-    if (copy && *name == '/')
+    if (strchr(name, '$'))
+        finding.fix = "write the name out, or run the command with `sh -c`, since only a shell expands variables";
+    else if (copy && *name == '/')
         finding.fix = format("use the full path %s, or start the command in the folder of its script", copy);
     else if (copy)
         finding.fix =

@@ -12,8 +12,11 @@ static const char *advise(const struct judge_context *context)
         return format("install a build of %s that has CUDA; on a machine with no driver, conda chooses one only with "
                       "CONDA_OVERRIDE_CUDA=%s set",
                       name, context->cuda);
-    if (equal(manager, "npm"))
-        return format("run `npm install --include=optional` in %s", component_note(component, NOTE_NPM_PROJECT));
+    const char *project = component_note(component, NOTE_NPM_PROJECT);
+    if (project && *project != '/')
+        return format("reinstall it with `npm install --global --include=optional %s`", project);
+    if (project)
+        return format("run `npm install --include=optional` in %s", project);
     if (equal(manager, "pip"))
         return format("install a build of %s whose version has +cu and a CUDA release in place of cpu", name);
     return format("install the build of %s that has cuda or gpu in its build string, as with "

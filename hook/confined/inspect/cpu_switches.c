@@ -22,11 +22,12 @@ static const struct cpu_switch {
     const char *off;     /* the values that turn the GPU off */
     const char *on;      /* or the only ones that do not */
     bool selects;        /* a list of GPUs, so an empty one hides all; verdict/visible.c judges the command's own */
+    bool binding;        /* with one item in the variable, the framework has no way to a GPU */
     const char *phrases; /* of a source in its compact form, separated by "|" */
     const char *unless;  /* the phrases that show a GPU in use all the same */
 } switches[] = {
     /* jax/_src/xla_bridge.py; NumPyro's util.py */
-    {"JAX", "jax jaxlib", "JAX_PLATFORMS", "--jax_platforms", .on = "cuda gpu rocm",
+    {"JAX", "jax jaxlib", "JAX_PLATFORMS", "--jax_platforms", .on = "cuda gpu rocm", .binding = true,
      .phrases = "\"jax_platforms\",\"cpu|\"jax_platform_name\",\"cpu|set_platform(\"cpu"},
     {"JAX", "jax jaxlib", "JAX_PLATFORM_NAME", "--jax_platform_name", .on = "cuda gpu rocm"},
     {"JAX", "jax jaxlib", "JAX_CUDA_VISIBLE_DEVICES", .off = NO_DEVICE},
@@ -181,6 +182,29 @@ static bool is_used(const char *users, const struct inspection *inspection, cons
            (equal(users, "vulkan") && inspection->graphics.count);
 }
 
+/* The framework that the variable is sure to keep from the GPU, if the command uses no other GPU code; else NULL. */
+static const struct component *sure_to_be_held(const struct cpu_switch *row, const struct inspection *inspection,
+                                               const struct command *command, struct strings sources)
+{
+    const char *value = row->binding ? entry_variable(&command->main, row->variable) : NULL;
+    if (!value || !is_known(value) || strchr(value, ',') || !turns_off(row, value) || command->programs.count != 1 ||
+        !command->main.sure || inspection->gaps.count ||
+        phrase_in(sources,
+                  format("%s|dotenv|environ.update|subprocess", in_lower_case(row->variable, strlen(row->variable)))))
+        return NULL;
+    const struct component *held = NULL;
+    EACH (component, inspection->components) {
+        const struct membership *membership = &component->membership;
+        if (membership->use == USE_UNSEEN || membership->excuse || component->vendor_library ||
+            !component_is_for_gpu(component))
+            continue;
+        if (!has_word(row->users, or_else(membership->package, component->kind)))
+            return NULL;
+        held = held ? held : component;
+    }
+    return held;
+}
+
 void cpu_switches_inspect(struct inspection *inspection, const struct command *command, const struct trail *trail)
 {
     struct strings sources = {0};
@@ -193,6 +217,17 @@ void cpu_switches_inspect(struct inspection *inspection, const struct command *c
     EACH_IN_ARRAY (row, switches) {
         if (!is_used(row->users, inspection, trail))
             continue;
+        const struct component *held = sure_to_be_held(row, inspection, command, sources);
+        if (held) {
+            const char *key = format("the choice of device for %s", row->title);
+            struct component component = {"switch", held->path,
+                                          .membership = {key, key, key, .use = USE_SURE, .late = true}};
+            component_add_note(&component, NOTE_HELD, row->title);
+            component_add_note(&component, NOTE_VARIABLE, row->variable);
+            component_add_note(&component, NOTE_CHOICE, entry_variable(&command->main, row->variable));
+            PUSH(inspection->components, component);
+            continue;
+        }
         const char *cause = or_else(by_variable(row, &command->main, inspection->env), by_assignment(row, sources));
         EACH (entry, command->programs)
             cause =

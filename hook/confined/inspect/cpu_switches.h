@@ -5,5 +5,6 @@
 #include "confined/inspect/command/command.h"
 #include "confined/inspect/trail.h"
 
-/* Adds a gap for each. None is a certain failure: the program may undo it, or use the GPU through something else. */
+/* Adds a component of the kind "switch" for one that is certain. Any other leaves a gap: the program may undo it, or
+ * use the GPU through something else. */
 void cpu_switches_inspect(struct inspection *inspection, const struct command *command, const struct trail *trail);

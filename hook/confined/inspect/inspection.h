@@ -118,9 +118,10 @@ struct note {
 #define NOTE_COPY "copy"             /* where another Python has a module that is not installed */
 #define NOTE_MODE "mode"             /* of a program that is not executable */
 #define NOTE_SHELL "shell"           /* the one that lacks a construct of a script */
-#define NOTE_VARIABLE "variable"     /* that a script needs, and that is not set */
+#define NOTE_VARIABLE "variable"     /* that a script needs and that is not set, or that has NOTE_CHOICE */
 #define NOTE_NAME_WITH_CR "spoilt"   /* a name that gets a carriage return from a file of settings */
-#define NOTE_CHOICE "choice"         /* the value of OLLAMA_LLM_LIBRARY, which names no back end */
+#define NOTE_CHOICE "choice"         /* the value of a variable, which names no back end for a GPU */
+#define NOTE_HELD "held"             /* the framework that NOTE_VARIABLE holds to the CPU */
 #define NOTE_GPU_DEMAND "gpu_demand" /* what makes a framework fail without a GPU, where it would use the CPU */
 #define NOTE_CLOSED "closed"         /* a folder on the way to a program, which the container's user may not enter */
 #define NOTE_VIDEO_USE "video_use"   /* the word of the command that asks for NVENC or NVDEC */

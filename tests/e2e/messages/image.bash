@@ -170,6 +170,7 @@ running_python() {
     cuda_file "$ROOTFS$SITE/jax_plugins/xla_cuda12/xla_cuda_plugin.so" sm_80
     wheel_add cudnn nvidia_cudnn_cu12-9.1.0.70 libcudnn.so.9
     checked cudnn-too-old "installed JAX beside an older cuDNN"
+    checked held-to-cpu "kept a variable from tests that ran without a GPU" --env JAX_PLATFORMS=cpu
 
     new_packages
     imports thinc theano

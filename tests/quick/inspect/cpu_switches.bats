@@ -30,6 +30,21 @@ main_is() {
     assert_says "JAX_PLATFORMS=cpu can hold JAX to the CPU" --env JAX_PLATFORMS=cpu
 }
 
+@test "JAX on the CPU cannot run a command that has no other GPU code" {
+    package_add jax jax-0.6.0
+    package_add jaxlib jaxlib-0.6.0
+    package_add jax_plugins/xla_cuda12 jax_cuda12_plugin-0.6.0
+    cuda_file "$ROOTFS$SITE/jax_plugins/xla_cuda12/xla_cuda_plugin.so" sm_86
+    image_libraries /usr/lib lib{cudart,cublas,cupti,cusparse}.so.12 libcufft.so.11
+    image_file /app/main.py 'import jax'
+    assert_verdict runs --env JAX_PLATFORMS=
+    assert_verdict "cannot run: held-to-cpu" --env JAX_PLATFORMS=cpu
+    main_is 'import jax'
+    assert_verdict unknown --env JAX_PLATFORMS=cpu
+    image_file /app/main.py 'del os.environ["JAX_PLATFORMS"]' 'import jax'
+    assert_verdict unknown --env JAX_PLATFORMS=cpu
+}
+
 @test "an option can hold a program to the CPU" {
     local options
     for options in "-ngl 0" "--device=none" "--device cpu" "--cpu"; do

@@ -142,6 +142,20 @@ struct ruling ollama_judge(struct judge_context *context)
             .fix = "unset OLLAMA_LLM_LIBRARY"});
 }
 
+struct ruling switch_judge(struct judge_context *context)
+{
+    const char *name = component_note(context->component, NOTE_VARIABLE),
+               *framework = component_note(context->component, NOTE_HELD);
+    const char *choice = quoted(component_note(context->component, NOTE_CHOICE));
+    return report_finding(
+        context, (struct finding){.id = "held-to-cpu",
+                                  .effect = EFFECT_FAILS,
+                                  .summary = format("%s is %s, so %s will not use the GPU", name, choice, framework),
+                                  .need = format("%s to be unset or empty", name),
+                                  .have = format("%s=%s", name, choice),
+                                  .fix = format("remove it from the image or the command, or add `--env %s=`", name)});
+}
+
 /* Nothing is mounted when `check` reads a bundle, so a volume may bring the module. */
 struct ruling import_judge(struct judge_context *context)
 {

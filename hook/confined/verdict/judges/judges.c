@@ -28,6 +28,7 @@ static const struct judge {
     {"import", import_judge},
     {"ffmpeg", ffmpeg_judge, .without_compute = true},
     {"ollama", ollama_judge},
+    {"switch", switch_judge},
     {"triton", compiler_judge},
     {"ptx", common_judge},
     {"opencl", opencl_judge, .without_compute = true},

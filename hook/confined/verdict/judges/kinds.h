@@ -7,7 +7,7 @@
 typedef struct ruling kind_judge(struct judge_context *context);
 kind_judge torch_judge, thinc_judge, theano_judge, ffmpeg_judge, opencl_judge, compiler_judge;
 /* command.c */
-kind_judge command_judge, import_judge, ollama_judge;
+kind_judge command_judge, import_judge, ollama_judge, switch_judge;
 /* cpu_build.c */
 kind_judge cpu_build_judge;
 /* node.c */

@@ -51,8 +51,8 @@ setup() {
 
 @test "--gfx assumes AMD cards, in any spelling, and names what is no target" {
     run -0 gpu-hook check --gfx 'gfx1100, 90A:xnack-' --env GPU_HOOK_REQUIRE=gpus=2 "$BUILD/sim/image"
-    assert_line --partial "(gfx1100)"
-    assert_line --partial "(gfx90a)"
+    assert_line --partial "a gfx1100 GPU"
+    assert_line --partial "a gfx90a GPU"
     run -1 gpu-hook check --gfx gfx1030 --env GPU_HOOK_REQUIRE=gfx=1100 "$BUILD/sim/image"
     run -2 gpu-hook check --gfx 11.0.0 "$BUILD/sim/image"
     assert_output --partial '"11.0.0" is not an AMD target'

@@ -35,6 +35,15 @@ assert_nvcc() {
     assert_output bin
 }
 
+@test "the fix for a missing nvcc leaves out a misspelt capability" {
+    toolkits 12.2
+    ask GPU_HOOK_CAPABILITIES=all,nvc
+    configure '.process.args = ["nvcc"]'
+    run -1 gpu-hook check "$BUNDLE"
+    assert_output --partial "did you mean nvcc?"
+    assert_output --partial "GPU_HOOK_CAPABILITIES=all,nvcc"
+}
+
 @test "the newest toolkit that the driver fully supports is chosen" {
     toolkits 11.8 12.1 12.6 13.0
     assert_nvcc 12.1

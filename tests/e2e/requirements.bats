@@ -121,6 +121,8 @@ gpu-hook: refused: the container needs CUDA 13.0, but driver $DRIVER_VERSION sup
     assert_refused bad-requirement "GPU_HOOK_REQUIRE does"
     ask 'NVIDIA_REQUIRE_CUDA=' 'GPU_HOOK_REQUIRE=cuda>=1 memory>=16'
     assert_refused bad-requirement "memory is a number and a unit"
+    ask GPU_HOOK_REQUIRE=cuda
+    assert_refused bad-requirement 'malformed term "cuda"' "in a shell, quote it"
 }
 
 @test "as upstream, a malformed term of NVIDIA's counts only if evaluation reaches it" {

@@ -243,6 +243,7 @@ struct finding explain_malformed(const struct request *request, const struct dec
         .summary = format("%s has the malformed term %s: %s", declared->source, quoted(term->text), term->fault),
         .need = "terms such as cuda>=12.2",
         .have = quoted(term->text),
-        .fix = format("correct %s", declared->source),
+        .fix = format("correct %s%s", declared->source,
+                      term_is_bare_key(term) ? "; in a shell, quote it, or > and < are taken as redirections" : ""),
     };
 }

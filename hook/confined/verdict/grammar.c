@@ -61,6 +61,20 @@ static const char *read_value(struct term *term, const char *text)
     }
 }
 
+/* COUNT(key_names) for an unknown name. */
+static size_t find_key(const char *name)
+{
+    size_t key = 0;
+    while (key < COUNT(key_names) && !equal_nocase(name, key_names[key]))
+        key++;
+    return key;
+}
+
+bool term_is_bare_key(const struct term *term)
+{
+    return find_key(term->text) < COUNT(key_names);
+}
+
 static const char *read_term(struct term *term, bool nvidia_grammar)
 {
     const char *name = copy_part(term->text, strcspn(term->text, OPERATOR_CHARACTERS));
@@ -70,9 +84,7 @@ static const char *read_term(struct term *term, bool nvidia_grammar)
     if (!*name || !*symbol || !*value)
         return "a term is a key, an operator and a value; a comma means \"and\" and a space means \"or\"";
 
-    size_t key = 0;
-    while (key < COUNT(key_names) && !equal_nocase(name, key_names[key]))
-        key++;
+    const size_t key = find_key(name);
     if (key == COUNT(key_names))
         return nvidia_grammar ? "the keys are cuda, driver, arch and brand"
                               : "the keys are cuda, driver, arch, brand, sm, gfx, gpus, memory, nvcc, vulkan and cudnn";

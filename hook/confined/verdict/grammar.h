@@ -45,3 +45,6 @@ struct requirement {
 struct requirement requirement_parse(const char *text, bool nvidia_grammar);
 /* `actual` has the form of the term's value. NULL meets nothing. */
 bool term_accepts(const struct term *term, const char *actual);
+
+/* Such as "cuda", which is what a shell leaves of an unquoted cuda>=13.0. */
+bool term_is_bare_key(const struct term *term);

@@ -8,7 +8,7 @@ jobs:
   gpu-check:
     runs-on: ubuntu-latest
     env:
-      CHECKER: registry.example.com/gpu-hook:latest # built from the Containerfile beside this file
+      CHECKER: registry.example.com/gpu-hook:latest # built from a Containerfile beside this file
     steps:
       - uses: actions/checkout@v4
       - name: Build the image

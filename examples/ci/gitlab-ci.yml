@@ -2,7 +2,7 @@
 # fleet/ holds `gpu-hook info --json` of each kind of host, or `kubectl get nodes -o json`.
 gpu-check:
   stage: test
-  image: registry.example.com/gpu-hook:latest # built from the Containerfile beside this file
+  image: registry.example.com/gpu-hook:latest # built from a Containerfile beside this file
   variables:
     REGISTRY_AUTH_FILE: /tmp/auth.json
   cache:

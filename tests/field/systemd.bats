@@ -126,6 +126,7 @@ podman_routes_last() {
     configure ".linux.cgroupsPath = \"system.slice:test:job\" | .hooks.prestart[0].env = [\"LD_LIBRARY_PATH=$WORK/broken\"]"
     script 'sleep 1000'
     inside runc --systemd-cgroup run --detach --bundle "$BUNDLE" job &>/dev/null </dev/null
+    # shellcheck disable=SC2016  # the backquotes are the message's
     assert_equal "$(last_logged '.findings[0] | .id + ": " + .fix')" \
         'reload-unsafe: start the container with `--device /dev/nvidiactl --device /dev/nvidia-uvm --device /dev/nvidia-uvm-tools --device /dev/nvidia0`'
     run -0 inside runc exec job probe open /dev/nvidia0

@@ -16,12 +16,12 @@ setup() {
 }
 
 @test "a package that has lost a library, a module or a kernel is not known to run" {
-    local file site=${SITE#/usr/local/}
-    conda_owns /usr/local pytorch mkl "$site"/torch/{__init__.py,tests/a.py,include/a.h,a.pyc} lib/libtorch.a
+    local file packages=${SITE#/usr/local/}
+    conda_owns /usr/local pytorch mkl "$packages"/torch/{__init__.py,tests/a.py,include/a.h,a.pyc} lib/libtorch.a
     conda_owns /usr/local mkl "" share/doc/mkl.txt
     conda_owns /usr/local unused "" lib/libunused.so
     assert_verdict runs
-    for file in lib/libmkl_def.so.2 "$site/mkl/lazy.py" share/mkl/add.cubin; do
+    for file in lib/libmkl_def.so.2 "$packages/mkl/lazy.py" share/mkl/add.cubin; do
         conda_owns /usr/local mkl "" "$file"
         assert_verdict unknown
         assert_verdict runs --ignore "/usr/local/$file"

@@ -79,8 +79,7 @@ declare -gA CALLS=([write]=write [fsync]=fsync [rename]='?rename,?renameat' [unl
             for ((number = 1; ; number++)); do
                 gpu-hook setup --default --replace containerd &>/dev/null
                 with_fault "${CALLS[$call]}" "signal=KILL:when=$number" gpu-hook $command &>/dev/null && break
-                [[ ${#fault[@]} != 0 || $command == *--undo* ]] || assert_settled ${command#setup }
-    [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "no preset after a kill at $call $number of $command"
+                [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "no preset after a kill at $call $number of $command"
                 [[ $seen == *setup-unfinished* ]] || seen=$(doctor_ids)
                 gpu-hook setup --undo all >/dev/null
                 assert_equal "$command, $call $number: $(snapshot)" "$command, $call $number: $before"
@@ -157,6 +156,7 @@ random_step() {
     { "${fault[@]}" gpu-hook $command; } &>"$WORK/said" || status=$?
     echo "${fault[*]:1} $command: $status"
     ((${#fault[@]} || status <= 1)) || fail "$(<"$WORK/said")"
+    [[ ${#fault[@]} != 0 || $status != 0 || $command == *--undo* ]] || assert_settled ${command#setup }
     [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "$(kubernetes_wiring) lead to us, and the preset is off"
 }
 

@@ -11,7 +11,8 @@ setup() {
 
 @test "the troubleshooting page has a row for every finding id, and for no other" {
     # shellcheck disable=SC2016  # Markdown's backquotes
-    rows=$(grep '^| `' "$ROOT/docs/reference/troubleshooting.md" | cut -d'|' -f2 | grep -oE '[a-z0-9-]+' | sort)
+    rows=$(sed -n '/^| Id |/,/^$/p' "$ROOT/docs/reference/troubleshooting.md" | grep '^| `' | cut -d'|' -f2 |
+        grep -oE '[a-z0-9-]+' | sort)
     assert_equal "$(comm -3 <(echo "$IDS") <(echo "$rows"))" ""
 }
 

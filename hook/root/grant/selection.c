@@ -122,18 +122,25 @@ static bool counts_visible_gpus(const struct host *host, const struct word_list 
     return true;
 }
 
+/* On a Jetson, a GPU may be named by one of its nodes, and NVIDIA's device plugin calls the board's own GPU "tegra".
+ * Gives the index for such a word, and any other word as it is. */
+static const char *with_jetson_index(const struct host *host, const char *word)
+{
+    if (host->platform != PLATFORM_TEGRA)
+        return word;
+    if (equal_nocase(word, "tegra") && host->devices.count)
+        return format("%u", host->devices.items[0].index);
+    const struct device *owner = jetson_node_owner(host, word);
+    return owner ? format("%u", owner->index) : word;
+}
+
 /* Marks what one word names. When "all" or a vendor's name matches nothing on offer, the result is a warning and not a
  * refusal. */
 static bool mark_word(const struct selection *selection, const struct word_list *list, const char *word,
                       bool of_visible, enum mark *marks)
 {
     const struct request *request = selection->request;
-    const bool jetson = selection->host->platform == PLATFORM_TEGRA;
-    const struct device *owner = jetson ? jetson_node_owner(selection->host, word) : NULL;
-    /* NVIDIA's device plugin calls a Jetson's own GPU "tegra". */
-    if (jetson && equal_nocase(word, "tegra"))
-        owner = selection->host->devices.items;
-    struct device_name name = name_parse(owner ? format("%u", owner->index) : word);
+    struct device_name name = name_parse(with_jetson_index(selection->host, word));
     if (of_visible && name.first == name.last)
         name.first = name.last = devices_nvidia_gpus(selection->devices).items[name.first].index;
     size_t found[MARKED_BY_NAME + 1] = {0};

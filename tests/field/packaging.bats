@@ -16,8 +16,9 @@ remove_test_copy() {
     cd /
 }
 
-@test "the .deb is clean under lintian, serves Docker, and leaves it working when removed" {
+@test "the .deb is clean under lintian, serves Docker, makes a checker's image, and leaves Docker working when removed" {
     need_programs dh lintian
+    need_download checker-base
     make -s -C "$SOURCE" BUILD="$WORK/build" deb &>"$WORK/deb.log" || fail "$(tail -n 30 "$WORK/deb.log")"
     run -0 lintian --allow-root --fail-on error,warning "$WORK"/build/gpu-hook_*.deb
     assert_output ""
@@ -36,6 +37,13 @@ remove_test_copy() {
     docker_start
     run /usr/share/doc/gpu-hook/examples/docker/run "$IMAGE" sh -c "$REPORT"
     assert_gpus 0 1
+
+    mkdir "$WORK/context"
+    cp "$WORK"/build/gpu-hook_*.deb /usr/share/doc/gpu-hook/examples/ci/Containerfile.from-deb "$WORK/context"
+    tar -C "$FIELD/checker-base" -c . | docker import - base
+    docker build --network none --build-arg BASE=base -f "$WORK/context/Containerfile.from-deb" -t checker "$WORK/context"
+    run -0 docker run --rm --network none checker
+    assert_output --partial --strict
 
     daemons_stop
     dpkg --no-triggers --remove gpu-hook

@@ -13,6 +13,11 @@ setup() {
     rootless_docker_install
 }
 
+teardown() {
+    rootless_docker_stop
+    host_end
+}
+
 wired() {
     gpu-hook setup docker
     "${AS[@]}" gpu-hook setup "$@" docker

@@ -27,9 +27,17 @@ rootless_docker_install() {
     rootless_docker_user
 }
 
+# dockerd can outlive RootlessKit, and `setup` would then read the old daemon's variables. Only the suite's own
+# processes are visible here.
+rootless_docker_stop() {
+    daemons_stop
+    pkill -KILL --uid 4242 --exact 'dockerd|containerd' || true
+    eventually bash -c '! pgrep --uid 4242 --runstates D,R,S --exact dockerd'
+}
+
 # rootless_docker_start [VARIABLE=VALUE...]: starts or restarts the daemon, with those variables.
 rootless_docker_start() {
-    daemons_stop
+    rootless_docker_stop
     daemon_start setpriv --reuid 4242 --regid 4242 --clear-groups env -i -C / PATH="$PATH" HOME=$ALICE \
         XDG_RUNTIME_DIR=/run/user/4242 "$@" dockerd-rootless.sh "${DOCKERD[@]:1}" --ip-forward
     eventually "${AS[@]}" docker version

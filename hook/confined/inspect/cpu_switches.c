@@ -124,8 +124,8 @@ static const char *by_option(const struct cpu_switch *row, struct strings words)
             continue;
         const char *value = or_else(after(word + strlen(option), "="), i + 1 < words.count ? words.items[i + 1] : "");
         const bool flag = !row->on && !row->off;
-        /* In `--cpu 8` it is a number of threads. */
-        if (flag && !isdigit((unsigned char)*value) && !after_nocase(value, "false"))
+        const bool counts_threads = equal(option, "--cpu") && isdigit((unsigned char)*value);
+        if (flag && !counts_threads && !after_nocase(value, "false"))
             return format("`%s`", option);
         if (!flag && is_known(value) && turns_off(row, value))
             return format("`%s %.*s`", option, MOST_VALUE, value);

@@ -47,7 +47,7 @@ main_is() {
 
 @test "an option can hold a program to the CPU" {
     local options
-    for options in "-ngl 0" "--device=none" "--device cpu" "--cpu"; do
+    for options in "-ngl 0" "--device=none" "--device cpu" "--cpu" "--no-cuda 10" "--use-cpu 1"; do
         assert_verdict unknown --command "/opt/conda/bin/python /app/main.py $options"
     done
     assert_verdict runs --command "/opt/conda/bin/python /app/main.py -ngl 99 --device cuda --cpu 8"

@@ -84,6 +84,14 @@ char *trim(const char *text)
     return trim_part(text, strlen(text));
 }
 
+char *lower_case(const char *text)
+{
+    char *lower = copy_part(text, strlen(text));
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
 struct strings split(const char *text, const char *separators)
 {
     struct strings pieces = {0};

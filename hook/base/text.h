@@ -33,6 +33,7 @@ const char *or_else(const char *text, const char *fallback);
 
 const char *without_utf8_mark(const char *text);
 char *trim(const char *text);
+char *lower_case(const char *text);
 /* The pieces between any of the separators, trimmed, without the empty ones. */
 struct strings split(const char *text, const char *separators);
 char *join(struct strings list, const char *separator);

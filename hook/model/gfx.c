@@ -1,6 +1,5 @@
 #include "model/gfx.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,9 +40,7 @@ static bool is_processor(const char *name)
 const char *gfx_parse(const char *text)
 {
     text = or_else(after_nocase(text, "gfx"), text);
-    char *name = copy_part(text, strcspn(text, ":"));
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    const char *name = lower_case(copy_part(text, strcspn(text, ":")));
     return is_processor(name) ? name : NULL;
 }
 

@@ -13,6 +13,7 @@
 #define NVIDIA_HOOK "nvidia-container-runtime-hook"
 /* `gpu-hook keep` puts the loaded driver's files in a folder here that is named by its version. */
 #define KEPT_DIR "/var/lib/gpu-hook"
+#define LOG_DIR "/var/log/gpu-hook"
 /* The SELinux type of /dev/nvidia*, in Fedora's policy and in the reference policy. */
 #define NVIDIA_NODE_TYPE "xserver_misc_device_t"
 

@@ -1,6 +1,7 @@
 #include "model/settings.h"
 
 #include "model/capability.h"
+#include "model/places.h"
 
 static const char *toolkits[] = {"/usr/local/cuda*", "/opt/cuda*", "/opt/nvidia/hpc_sdk/Linux_*/*/cuda/[0-9]*",
                                  "/usr/lib/nvidia-cuda-toolkit"};
@@ -22,7 +23,7 @@ const struct settings settings_default = {
     .probe_timeout_ms = 60000,
     .inspect_timeout_ms = 500,
     .image_timeout_ms = 30000,
-    .log_file = "/var/log/gpu-hook/log.jsonl",
+    .log_file = LOG_DIR "/log.jsonl",
     .log_max_kib = 2048,
     .log_syslog = true,
     .warn_in_container = true,

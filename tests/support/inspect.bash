@@ -39,6 +39,11 @@ image_file() {
     printf '%s\n' "${@:2}" >"$ROOTFS$1"
 }
 
+# main_is LINE...: the Python program that most tests run.
+main_is() {
+    image_file /app/main.py "$@"
+}
+
 # python_add PREFIX [VERSION]: an interpreter that does nothing. Packages then go into its SITE.
 python_add() {
     local name=python${2:-3.11}

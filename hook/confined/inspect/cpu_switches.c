@@ -70,18 +70,10 @@ static const struct cpu_switch {
     {"the program", .phrases = "device=\"cpu\"|device:\"cpu\"|device(\"cpu\")", .unless = "cuda|gpu"},
 };
 
-static char *in_lower_case(const char *text, size_t length)
-{
-    char *copy = copy_part(text, length);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 /* Adds a source in lower case, with no blanks or comment lines, and with only double quotes. */
 static void add_compact(struct strings *compact, const char *text)
 {
-    char *copy = in_lower_case(text, strlen(text)), *end = copy;
+    char *copy = lower_case(text), *end = copy;
     for (const char *at = copy; *at; at++) {
         const bool line_starts = end == copy || end[-1] == '\n';
         if ((line_starts && (*at == '#' || starts_with(at, "//"))) || starts_with(at, " # "))
@@ -96,7 +88,7 @@ static void add_compact(struct strings *compact, const char *text)
 static bool turns_off(const struct cpu_switch *row, const char *value)
 {
     value += strspn(value, BLANKS);
-    const char *first = in_lower_case(value, strcspn(value, "," BLANKS));
+    const char *first = lower_case(copy_part(value, strcspn(value, "," BLANKS)));
     if (!is_known(first))
         return row->on != NULL;
     if (!*first)
@@ -140,7 +132,7 @@ static const char *by_assignment(const struct cpu_switch *row, struct strings so
                                         ".%s=\""};
     if (!row->variable)
         return NULL;
-    const char *name = in_lower_case(row->variable, strlen(row->variable));
+    const char *name = lower_case(row->variable);
     EACH_IN_ARRAY (form, forms) {
         const char *mark = strstr(*form, "%s");
         const char *start = format("%.*s%s%s", (int)(mark - *form), *form, name, mark + strlen("%s"));
@@ -189,8 +181,7 @@ static const struct component *sure_to_be_held(const struct cpu_switch *row, con
     const char *value = row->binding ? entry_variable(&command->main, row->variable) : NULL;
     if (!value || !is_known(value) || strchr(value, ',') || !turns_off(row, value) || command->programs.count != 1 ||
         !command->main.sure || inspection->gaps.count ||
-        phrase_in(sources,
-                  format("%s|dotenv|environ.update|subprocess", in_lower_case(row->variable, strlen(row->variable)))))
+        phrase_in(sources, format("%s|dotenv|environ.update|subprocess", lower_case(row->variable))))
         return NULL;
     const struct component *held = NULL;
     EACH (component, inspection->components) {

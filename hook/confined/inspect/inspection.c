@@ -174,3 +174,25 @@ json_t *inspection_to_json(const struct inspection *inspection)
                      json_from_text(inspection->python), "components", components_to_json(inspection->components),
                      "elsewhere", components_to_json(inspection->elsewhere));
 }
+
+static struct components group_at(struct components all, size_t first, bool one_variant)
+{
+    if (first == all.count)
+        return (struct components){0};
+    const struct membership *own = &all.items[first].membership;
+    size_t end = first + 1;
+    while (end < all.count && equal(all.items[end].membership.part, own->part) &&
+           (!one_variant || equal(all.items[end].membership.variant, own->variant)))
+        end++;
+    return (struct components){all.items + first, end - first};
+}
+
+struct components part_at(struct components all, size_t first)
+{
+    return group_at(all, first, false);
+}
+
+struct components variant_at(struct components all, size_t first)
+{
+    return group_at(all, first, true);
+}

@@ -183,6 +183,16 @@ struct components {
     size_t count;
 };
 
+/* The components of a part are adjacent in a list, and so are those of a variant. These give the part or the variant
+ * that starts at `first`, which is empty at the end of the list. */
+struct components part_at(struct components all, size_t first);
+struct components variant_at(struct components all, size_t first);
+#define EACH_GROUP(group, all, group_at)                                                                               \
+    for (struct components group = group_at(all, 0); group.count;                                                      \
+         group = group_at(all, (size_t)(group.items - (all).items) + group.count))
+#define EACH_PART(part, all) EACH_GROUP (part, all, part_at)
+#define EACH_VARIANT(variant, all) EACH_GROUP (variant, all, variant_at)
+
 /* Something that was not looked at: a limit that was hit, a folder that cannot be read, a construct not followed. */
 struct gap {
     const char *what;     /* in words */

@@ -46,17 +46,11 @@ static struct components seen_by_a_start(const struct situation *situation, cons
 static size_t parts_unfit(struct components all, unsigned sm, const char *cuda, struct strings env)
 {
     size_t unfit = 0;
-    bool fits = false;
-    for (size_t first = 0, end = 0; first < all.count; first = end) {
-        const struct membership *membership = &all.items[first].membership;
-        while (end < all.count && equal(all.items[end].membership.part, membership->part) &&
-               equal(all.items[end].membership.variant, membership->variant))
-            end++;
-        fits = fits || fit_all((struct components){.items = all.items + first, .count = end - first}, sm, cuda, env);
-        if (end < all.count && equal(all.items[end].membership.part, membership->part))
-            continue;
+    EACH_PART (part, all) {
+        bool fits = false;
+        EACH_VARIANT (variant, part)
+            fits = fits || fit_all(variant, sm, cuda, env);
         unfit += !fits;
-        fits = false;
     }
     return unfit;
 }

@@ -15,18 +15,6 @@ struct judged {
     struct strings used; /* the variants that the ruling is of; none for a part that has only one */
 };
 
-/* The adjacent components, starting at `first`, that belong to the same part or, with `variant`, to the same
- * variant. */
-static struct components group_at(struct components all, size_t first, bool variant)
-{
-    const struct membership *own = &all.items[first].membership;
-    size_t end = first + 1;
-    while (end < all.count && equal(all.items[end].membership.part, own->part) &&
-           (!variant || equal(all.items[end].membership.variant, own->variant)))
-        end++;
-    return (struct components){all.items + first, end - first};
-}
-
 static enum build build_of(struct components variant)
 {
     enum build build = BUILD_UNKNOWN;
@@ -72,13 +60,13 @@ static bool judge_variants(const struct judge_context *context, struct component
 {
     struct judged best = {0};
     const char *used = NULL;
-    for (size_t i = 0; i < part.count; i += group_at(part, i, true).count) {
-        if (!is_for(context, group_at(part, i, true), build))
+    EACH_VARIANT (variant, part) {
+        if (!is_for(context, variant, build))
             continue;
-        const struct judged tried = judge_variant(*context, group_at(part, i, true));
+        const struct judged tried = judge_variant(*context, variant);
         if (!used || is_better(&tried, &best)) {
             best = tried;
-            used = part.items[i].membership.variant;
+            used = variant.items->membership.variant;
         }
     }
     EACH (finding, best.findings)
@@ -93,7 +81,7 @@ static bool judge_variants(const struct judge_context *context, struct component
 /* One variant that works excuses the others, and each GPU may have a variant of its own. */
 static struct judged judge_part(const struct judge_context *base_context, struct components part)
 {
-    if (group_at(part, 0, true).count == part.count)
+    if (variant_at(part, 0).count == part.count)
         return judge_variant(*base_context, part);
     struct judged whole = {.ruling.state = STATE_EXCUSED};
     struct judge_context one = *base_context;
@@ -111,13 +99,13 @@ static struct judged judge_part(const struct judge_context *base_context, struct
     if (!base_context->nvidia_gpus.count && !base_context->amd_gpus.count && !base_context->visible->cuda &&
         !base_context->visible->rocm)
         any = judge_variants(base_context, part, BUILD_UNKNOWN, &whole);
-    return any ? whole : judge_variant(*base_context, group_at(part, 0, true));
+    return any ? whole : judge_variant(*base_context, variant_at(part, 0));
 }
 
 /* An extension fails with its framework. Only what keeps it from loading is then worth saying as well. */
 static struct judged judge_on_failed_base(struct judge_context context, struct components part)
 {
-    context.variant = group_at(part, 0, true);
+    context.variant = variant_at(part, 0);
     context.component = part.items;
     EACH (fault, part.items->faults)
         if (fault->kind == LINK_TORCH_SYMBOL)
@@ -137,12 +125,12 @@ static void add_unused_variants(struct collector *collector, struct components p
 {
     struct judge_context context = *collector->base_context;
     context.waivers = &(struct waivers){0};
-    for (size_t i = 0; i < part.count; i += group_at(part, i, true).count) {
-        const struct component *first = &part.items[i];
+    EACH_VARIANT (variant, part) {
+        const struct component *first = variant.items;
         if (!strings_contain(used, first->membership.variant))
             PUSH(collector->obligations, {.name = first->membership.name,
                                           .path = first->path,
-                                          .ruling = judge_variant(context, group_at(part, i, true)).ruling,
+                                          .ruling = judge_variant(context, variant).ruling,
                                           .excuse = format("it is an alternative to %s", used.items[0])});
     }
 }
@@ -269,12 +257,12 @@ struct obligations obligations_judge(const struct situation *situation, const st
     const struct components counted = without_waived(&collector, inspection->components);
     const struct components others = without_waived(&collector, inspection->elsewhere);
     waive_warnings(verdict);
-    for (size_t i = 0; i < counted.count; i += group_at(counted, i, false).count)
-        add_part(&collector, group_at(counted, i, false));
+    EACH_PART (part, counted)
+        add_part(&collector, part);
     size_t next = 0;
     for (size_t listed = 0; next < others.count && listed < MOST_EXCUSED; listed++) {
-        add_part(&collector, group_at(others, next, false));
-        next += group_at(others, next, false).count;
+        add_part(&collector, part_at(others, next));
+        next += part_at(others, next).count;
     }
     if (next < others.count)
         PUSH(collector.obligations, {.name = format("%zu more files", others.count - next),

@@ -1,6 +1,5 @@
 #include "confined/verdict/sm.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/version.h"
@@ -75,10 +74,7 @@ static bool add_target(const char *written, struct sm_targets *targets)
 
 bool sm_targets_parse(const char *text, struct sm_targets *targets, struct error *error)
 {
-    char *lower = trim(text);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    struct strings words = split(lower, ",;" BLANKS);
+    struct strings words = split(lower_case(text), ",;" BLANKS);
     if (!words.count || words.count > MOST_TARGETS)
         return fail(error, "it must list from 1 to %d targets", MOST_TARGETS);
     *targets = (struct sm_targets){0};

@@ -20,8 +20,6 @@
 #include "tools/engine/engines.h"
 #include "tools/engine/selinux_module.h"
 
-#define LOG_DIR "/var/log/gpu-hook"
-
 enum {
     MOST_NAMED = 4
 };

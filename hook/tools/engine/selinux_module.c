@@ -7,7 +7,7 @@
 #define MODULE "gpu-hook"
 /* That of packaged modules. An admin's own module of the same name, at the default of 400, takes its place. */
 #define PRIORITY "--priority=200"
-#define OUR_PLACES KEPT_DIR " /var/log/gpu-hook /run/gpu-hook* /dev/nvidia* " NODE_KFD
+#define OUR_PLACES KEPT_DIR " " LOG_DIR " /run/gpu-hook* /dev/nvidia* " NODE_KFD
 
 /* semodule compiles the whole policy again. */
 enum {

@@ -13,10 +13,6 @@ setup() {
     runs python /app/main.py
 }
 
-main_is() {
-    image_file /app/main.py "$@"
-}
-
 # gcc_add VERSION
 gcc_add() {
     image_script "/usr/bin/gcc-$1" '#!/bin/sh'

@@ -14,10 +14,6 @@ setup() {
     runs /opt/conda/bin/python /app/main.py
 }
 
-main_is() {
-    image_file /app/main.py "$@"
-}
-
 # conda_build PACKAGE BUILD DEPENDENCIES PATH...
 conda_build() {
     rm -f "$ROOTFS/opt/conda/conda-meta/$1"-1.0-*

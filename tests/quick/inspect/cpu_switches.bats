@@ -11,18 +11,18 @@ setup() {
     ask NVIDIA_VISIBLE_DEVICES=0
     python_add /opt/conda
     torch_add 12.1 sm_86
-    main_is
+    torch_main_is
     runs /opt/conda/bin/python /app/main.py
 }
 
-main_is() {
-    image_file /app/main.py 'import os, torch' "$@"
+torch_main_is() {
+    main_is 'import os, torch' "$@"
 }
 
 @test "a variable holds only the framework that reads it to the CPU" {
     assert_verdict runs --env JAX_PLATFORMS=cpu
     package_add jax jax-0.4.30
-    main_is 'import jax'
+    torch_main_is 'import jax'
     assert_verdict runs --env JAX_PLATFORMS=cuda,cpu
     assert_verdict runs --env JAX_PLATFORMS=
     assert_verdict unknown --env JAX_PLATFORMS=cpu,cuda
@@ -39,7 +39,7 @@ main_is() {
     image_file /app/main.py 'import jax'
     assert_verdict runs --env JAX_PLATFORMS=
     assert_verdict "cannot run: held-to-cpu" --env JAX_PLATFORMS=cpu
-    main_is 'import jax'
+    torch_main_is 'import jax'
     assert_verdict unknown --env JAX_PLATFORMS=cpu
     image_file /app/main.py 'del os.environ["JAX_PLATFORMS"]' 'import jax'
     assert_verdict unknown --env JAX_PLATFORMS=cpu
@@ -57,19 +57,19 @@ main_is() {
     local line
     for line in "os.environ['CUDA_VISIBLE_DEVICES'] = ''" 'os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")' \
         'device = torch.device("cpu")'; do
-        main_is "$line"
+        torch_main_is "$line"
         assert_verdict unknown
     done
-    main_is '# os.environ["CUDA_VISIBLE_DEVICES"] = ""' 'os.environ["CUDA_VISIBLE_DEVICES"] = "0"' 'torch.device("cpu")'
+    torch_main_is '# os.environ["CUDA_VISIBLE_DEVICES"] = ""' 'os.environ["CUDA_VISIBLE_DEVICES"] = "0"' 'torch.device("cpu")'
     assert_verdict runs
 }
 
 @test "a missing import in a try counts if the handler ends the program" {
-    main_is 'try:' '    import absent' 'except ImportError as error:' '    print(error)' '    raise'
+    torch_main_is 'try:' '    import absent' 'except ImportError as error:' '    print(error)' '    raise'
     assert_verdict unknown
-    main_is 'try: import absent' 'except ImportError: sys.exit(1)' 'train()'
+    torch_main_is 'try: import absent' 'except ImportError: sys.exit(1)' 'train()'
     assert_says 'the `try` that imports absent'
-    main_is 'try:' '    import absent' 'except ImportError:' '    if strict:' '        raise' 'except Exception:' '    raise'
+    torch_main_is 'try:' '    import absent' 'except ImportError:' '    if strict:' '        raise' 'except Exception:' '    raise'
     assert_verdict runs
 }
 

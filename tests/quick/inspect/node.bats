@@ -14,7 +14,7 @@ setup() {
     runs node /app/main.js
 }
 
-main_is() {
+main_js_is() {
     image_file /app/main.js "$@"
 }
 
@@ -43,7 +43,7 @@ llama_add() {
     npm_add @llama/x64-cuda-ext
     cuda_file "$ROOTFS$scope/x64-cuda/bins/libggml-cuda.so" sm_86 libggml-base.so libcudart.so.13
     cuda_file "$ROOTFS$scope/x64-cuda-ext/bins/fallback/libggml-cuda.so" sm_86 libggml-base.so libcudart.so.12
-    main_is 'import { getLlama } from "llama";'
+    main_js_is 'import { getLlama } from "llama";'
 }
 
 @test "a back end finds what its add-on has loaded, and one back end that works is enough" {
@@ -61,31 +61,31 @@ llama_add() {
     addon_add good sm_86
     addon_add bad sm_90
     npm_add wrapper '{"dependencies": {"good": "1"}}'
-    main_is 'const model = require("./lib/model");' '// require("bad")' 'const text = `require("bad")`, quote = /"/;'
+    main_js_is 'const model = require("./lib/model");' '// require("bad")' 'const text = `require("bad")`, quote = /"/;'
     image_file /app/lib/model.js 'module.exports = require("wrapper/part");'
     assert_verdict runs
     assert_says "it belongs to npm's package bad, which the command does not reach"
     image_file /app/lib/model.js 'require("wrapper"); require(process.env.PLUGIN);'
     assert_verdict "runs in part: kernels-unsupported"
-    main_is 'import "bad"'
+    main_js_is 'import "bad"'
     assert_verdict "cannot run: kernels-unsupported"
-    main_is 'import http from "node:http"'
+    main_js_is 'import http from "node:http"'
     assert_verdict unknown
-    main_is 'require("wrapper")'
+    main_js_is 'require("wrapper")'
     npm_add wrapper '{"dependencies": {"good": "1", "pruned": "1"}}'
     assert_says "pruned, which wrapper depends on and which is not installed"
 }
 
 @test "an import that is sure to run fails when it is not installed, and a guarded one does not" {
     addon_add good sm_86
-    main_is 'require("good")' 'try { require("a") } catch {}' 'if (x) require("b");' 'const c = () => import("c"), fs = require("fs/promises");'
+    main_js_is 'require("good")' 'try { require("a") } catch {}' 'if (x) require("b");' 'const c = () => import("c"), fs = require("fs/promises");'
     assert_verdict runs
-    main_is 'require("good")' 'const { a } = require("@scope/absent/part")'
+    main_js_is 'require("good")' 'const { a } = require("@scope/absent/part")'
     assert_verdict "cannot run: import-missing"
     assert_says 'run `npm install @scope/absent` in /app'
     image_file /usr/lib/node_modules/@scope/absent/package.json {}
     assert_verdict runs --env NODE_PATH=/usr/lib/node_modules
-    main_is 'require("good")' 'require("./absent")'
+    main_js_is 'require("good")' 'require("./absent")'
     assert_verdict unknown
 }
 
@@ -98,7 +98,7 @@ llama_add() {
     image_script /app/node_modules/bad/cli.js '#!/usr/local/bin/node'
     mkdir "$ROOTFS/app/node_modules/.bin"
     ln -s ../bad/cli.js "$ROOTFS/app/node_modules/.bin/tool"
-    main_is 'require("good")'
+    main_js_is 'require("good")'
     configure '.process.cwd = "/app"'
     assert_verdict runs --command "npm start"
     assert_verdict "cannot run: kernels-unsupported" --command "npm run -s old -- --port 80"
@@ -115,9 +115,9 @@ llama_add() {
     cuda_file "$WORK/addon.so" "" libonnxruntime.so.1 '-Wl,-rpath,$ORIGIN'
     mv "$WORK/addon.so" "$ROOTFS$folder/binding.node"
     cuda_file "$ROOTFS/usr/lib/libcublas.so.12" sm_86
-    main_is 'require("onnxruntime-node")'
+    main_js_is 'require("onnxruntime-node")'
     assert_verdict "unknown: no-cuda-build"
-    main_is 'require("onnxruntime-node").InferenceSession.create("m", {executionProviders: ["cuda"]})'
+    main_js_is 'require("onnxruntime-node").InferenceSession.create("m", {executionProviders: ["cuda"]})'
     assert_verdict "cannot run: no-cuda-build"
     cuda_file "$ROOTFS$folder/libonnxruntime_providers_cuda.so" sm_86 libcublas.so.12
     assert_verdict runs
@@ -125,7 +125,7 @@ llama_add() {
 
 @test "an entry script that puts node before what is no program is followed" {
     addon_add good sm_86
-    main_is 'require("good")'
+    main_js_is 'require("good")'
     image_script /entry.sh '#!/bin/sh' 'set -e' \
         'if [ "${1#-}" != "${1}" ] || [ -z "$(command -v "${1}")" ] || { [ -f "${1}" ] && ! [ -x "${1}" ]; }; then' \
         '  set -- node "$@"' 'fi' 'exec "$@"'
@@ -137,7 +137,7 @@ llama_add() {
     llama_add
     assert_verdict unknown --env NODE_LLAMA_CPP_GPU=false
     npm_add helper '{"exports": {".": {"import": "./dist/index.js"}}}'
-    main_is 'import "llama";' 'import "helper";'
+    main_js_is 'import "llama";' 'import "helper";'
     assert_verdict unknown
     image_file /app/node_modules/helper/dist/index.js
     assert_verdict runs

@@ -14,10 +14,6 @@ setup() {
     runs python /app/main.py
 }
 
-main_is() {
-    image_file /app/main.py "$@"
-}
-
 llama_add() {
     package_add llama_cpp llama_cpp_python-0.3.0
     image_file "$SITE/llama_cpp_python-0.3.0.dist-info/top_level.txt" llama_cpp

@@ -14,10 +14,6 @@ setup() {
     runs python /app/main.py
 }
 
-main_is() {
-    image_file /app/main.py "$@"
-}
-
 good_torch() {
     torch_add 12.1 sm_86
     package_requires torch-2.5.1

@@ -23,17 +23,12 @@ static bool variant_runs(struct components variant, const struct trial *trial)
 /* Whether every part has a variant that runs in the trial. */
 static bool image_runs(struct components all, const struct trial *trial)
 {
-    bool part_runs = false;
-    for (size_t first = 0, end = 0; first < all.count; first = end) {
-        const struct membership *own = &all.items[first].membership;
-        while (end < all.count && equal(all.items[end].membership.variant, own->variant))
-            end++;
-        part_runs = part_runs || variant_runs((struct components){all.items + first, end - first}, trial);
-        if (end < all.count && equal(all.items[end].membership.part, own->part))
-            continue;
-        if (!part_runs)
+    EACH_PART (part, all) {
+        bool runs = false;
+        EACH_VARIANT (variant, part)
+            runs = runs || variant_runs(variant, trial);
+        if (!runs)
             return false;
-        part_runs = false;
     }
     return true;
 }

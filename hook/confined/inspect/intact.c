@@ -7,7 +7,8 @@
 #include "confined/inspect/readable.h"
 
 enum {
-    MOST_REPORTED = 8 /* packages */
+    MOST_REPORTED = 8, /* packages */
+    MOST_PATHS = 64    /* of one package's lost files */
 };
 
 /* Images are commonly stripped of these, and no program needs them as it runs. */
@@ -21,17 +22,24 @@ struct audit {
     const struct scan *scan;
     struct strings compiling; /* the folders of the packages that compile CUDA C++ as they run */
     size_t reported;
+    struct strings unreported; /* the paths of what is wrong beyond MOST_REPORTED */
 };
+
+static void report_all(struct audit *audit, const char *what, struct strings paths)
+{
+    if (audit->reported++ < MOST_REPORTED) {
+        PUSH(audit->inspection->gaps, {.what = what, .paths = paths});
+        return;
+    }
+    EACH (path, paths)
+        PUSH(audit->unreported, *path);
+}
 
 static void report(struct audit *audit, const char *what, const char *path)
 {
-    struct gap gap = {what};
-    if (audit->reported++ < MOST_REPORTED)
-        PUSH(gap.paths, path);
-    else
-        gap.what = "more packages that lack files or requirements";
-    if (audit->reported <= MOST_REPORTED + 1)
-        PUSH(audit->inspection->gaps, gap);
+    struct strings paths = {0};
+    PUSH(paths, path);
+    report_all(audit, what, paths);
 }
 
 static bool is_in_unneeded_folder(const char *file)
@@ -71,22 +79,32 @@ static bool is_lost(const char *path)
     return !ends_with(path, ".py") || !is_regular_file(format("%sc", path));
 }
 
+/* A waiver must cover every lost file. If there are too many to list, it must cover the folder that they share. */
 static void check_files(struct audit *audit, const char *package, const char *root, struct strings files)
 {
-    const char *first = NULL;
+    struct strings lost = {0};
+    const char *shared = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < files.count && audit->reported <= MOST_REPORTED; i++) {
-        const char *file = files.items[i] + (*files.items[i] == '/');
+    EACH (listed, files) {
+        const char *file = *listed + (**listed == '/');
         char *path = format("%s/%s", equal(root, "/") ? "" : root, file);
-        if (may_be_needed(audit, package, path) && is_lost(path) && !is_in_unneeded_folder(file) && !count++)
-            first = format("%s", path);
+        if (may_be_needed(audit, package, path) && is_lost(path) && !is_in_unneeded_folder(file)) {
+            if (count++ < MOST_PATHS)
+                PUSH(lost, format("%s", path));
+            shared = or_else(shared, lost.items[0]);
+            while (strlen(shared) > 1 && !path_within(path, shared))
+                shared = path_parent(shared);
+        }
         free(path);
     }
-    if (first)
-        report(audit,
-               format("whether %s can do without %s%s, which its record lists and the image has lost", package, first,
-                      count > 1 ? format(" and %zu more files", count - 1) : ""),
-               first);
+    if (!count)
+        return;
+    const char *what = format("whether %s can do without %s%s, which its record lists and the image has lost", package,
+                              lost.items[0], count > 1 ? format(" and %zu more files", count - 1) : "");
+    if (count > MOST_PATHS)
+        report(audit, what, shared);
+    else
+        report_all(audit, what, lost);
 }
 
 /* `version` is that of the package that is installed, or NULL. */
@@ -262,6 +280,9 @@ void intact_inspect(const struct reading *reading, const struct trail *trail, st
         check_conda(&audit, owners_of_conda(&query, *prefix));
     check_dpkg(&audit, query.files);
     check_access(&audit, query.files, uid);
+    if (audit.unreported.count)
+        PUSH(reading->inspection->gaps,
+             {.what = "more packages that lack files or requirements", .paths = audit.unreported});
     if (scan_is_overdue(reading->scan))
         PUSH(reading->inspection->gaps, {"the packages' records, which there was no time left to read"});
 }

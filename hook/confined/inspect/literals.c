@@ -109,6 +109,20 @@ static void read_part(int fd, uint64_t offset, uint64_t size, struct literals *l
     }
 }
 
+/* The fat binaries' PTX is left to fatbin.c, which tells kernels from the empty stubs that nvcc links into anything. */
+static void read_around_fatbins(int fd, uint64_t size, const struct object *object, struct literals *literals)
+{
+    uint64_t done = 0;
+    EACH (section, object->sections) {
+        const bool is_fatbin = section->kind == SECTION_FATBIN || section->kind == SECTION_LINK_INPUTS;
+        if (!is_fatbin || section->offset < done || section->offset > size || section->size > size - section->offset)
+            continue;
+        read_part(fd, done, section->offset - done, literals);
+        done = section->offset + section->size;
+    }
+    read_part(fd, done, size - done, literals);
+}
+
 void literals_read_symbols(int fd, const struct object *object, struct literals *literals)
 {
     read_part(fd, object->strings, object->strings_size, literals);
@@ -119,7 +133,7 @@ void literals_read(int fd, const struct object *object, struct literals *literal
     const uint64_t size = file_size(fd);
     const struct section *constants = object_section(object, SECTION_RODATA);
     if (size <= MOST_WHOLE_BYTES || !constants) {
-        read_part(fd, 0, size, literals);
+        read_around_fatbins(fd, size, object, literals);
         return;
     }
     literals_read_symbols(fd, object, literals);

@@ -173,6 +173,20 @@ nvrtc_user() {
     assert_verdict "cannot run: kernels-unsupported" --sm 75 --driver 550.54.14 --command "python /app/main.py"
 }
 
+@test "the empty PTX that nvcc links into a program with no kernel is not taken for its code" {
+    runs /opt/run
+    text_file /opt/run libcuda.so.1 cuModuleLoadData
+    "$BUILD/sim/fatbin" stub_90 >"$WORK/section"
+    # LZ4 leaves the start of a text as it is.
+    truncate --size -24 "$WORK/section"
+    printf '.version 8 .target sm_90' >>"$WORK/section"
+    objcopy --add-section ".nv_fatbin=$WORK/section" "$ROOTFS/opt/run"
+    run -0 gpu-hook inspect "$ROOTFS/opt/run"
+    assert_line --partial "kernels  unknown"
+    assert_verdict unknown
+    assert_verdict unknown --sm 90 --driver 570.26
+}
+
 @test "OpenCL needs its loader, an ICD file that the loader reads, and the compute capability" {
     local -a host=(--sm 86 --driver 550.54.14)
     runs /opt/crack

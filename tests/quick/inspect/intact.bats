@@ -31,6 +31,20 @@ setup() {
     assert_says "whether pytorch can do without mkl, which it requires"
 }
 
+@test "lost files can be waived however many packages have lost them, and a waiver covers only its own" {
+    local number
+    conda_owns /usr/local pytorch "$(echo part{10..29})" "${SITE#/usr/local/}/torch/__init__.py"
+    for number in {10..29}; do conda_owns /usr/local "part$number" "" "lib/lib$number.so"; done
+    assert_says "more packages that lack files or requirements"
+    assert_verdict unknown --ignore '/usr/local/lib/lib1?.so' --ignore '/usr/local/lib/lib2[0-8].so'
+    assert_verdict runs --ignore '/usr/local/lib/lib??.so'
+    conda_owns /usr/local part10 "" lib/lib10.so lib/libother.so
+    assert_verdict unknown --ignore '/usr/local/lib/lib??.so'
+    conda_owns /usr/local part10 "" lib/plugins/{a,b}/lib{1..40}.so
+    assert_verdict unknown --ignore '/usr/local/lib/lib??.so' --ignore /usr/local/lib/plugins/a
+    assert_verdict runs --ignore '/usr/local/lib/lib??.so' --ignore /usr/local/lib/plugins
+}
+
 @test "pip's and dpkg's records tell of lost files too" {
     image_file "$SITE/torch-2.5.1.dist-info/INSTALLER" pip
     image_file "$SITE/torch-2.5.1.dist-info/RECORD" torch/{__init__,lazy}.py,sha256=x,1

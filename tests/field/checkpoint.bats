@@ -121,6 +121,12 @@ mark() {
     podman rm --force --time 0 job
 }
 
+# Docker fails until containerd has collected the checkpoint's first copy (moby/moby#42900).
+docker_tries_restore() {
+    run docker start --checkpoint first job
+    [[ $output != *"commit failed"*"already exists"* ]]
+}
+
 @test "after setup, Docker does so for --gpus, for the wrapper and for a container with no GPU; an undo leaves CRIU's settings" {
     docker_install
     echo tcp-close | install -D /dev/stdin /etc/criu/runc.conf
@@ -132,7 +138,8 @@ mark() {
         docker run --detach --name job --network host $options "$IMAGE" sh -c "$COUNTER"
         mark docker exec job
         docker checkpoint create job first
-        docker start --checkpoint first job
+        eventually docker_tries_restore
+        assert_success
         [[ ! $options ]] || assert_goes_on docker exec job
         assert_equal "$(docker exec job cat /dev/shm/mark)" before
         docker rm --force job

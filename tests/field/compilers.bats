@@ -62,6 +62,8 @@ with_packages() {
     cp -a "$FIELD/hashcat/loader/usr/lib/$TRIPLET"/*.so* "$ROOTFS/usr/lib/"
     assert_verdict runs "${OLD[@]}"
     cp -L "$FIELD/compilers/lib/libnvrtc.so.12" "$ROOTFS/usr/lib/libnvrtc.so"
+    assert_verdict "cannot run: compiler-missing" "${NEW[@]}"
+    cp -L "$FIELD/compilers/lib/libnvrtc-builtins.so.12.9" "$ROOTFS/usr/lib/"
     assert_verdict "cannot run: kernels-ptx-too-new" "${OLD[@]}"
     assert_verdict runs "${NEW[@]}"
 }

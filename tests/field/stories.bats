@@ -52,7 +52,7 @@ two_a5000() {
     ask 'GPU_HOOK_REQUIRE=cuda>=11.7,cudnn>=8.5,cudnn<8.6'
     conda_image pygpu cuda-11.7 cudnn-8.9
     assert_stopped require-cudnn
-    assert_output --partial "the container has cuDNN 8.9.7"
+    assert_output --partial "needs cudnn<8.6, but it has cuDNN 8.9.7"
 
     conda_image pygpu cuda-11.7
     make_library "$ROOTFS/usr/local/lib/libcudnn.so.8.5.0" libcudnn.so.8

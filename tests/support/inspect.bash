@@ -94,17 +94,27 @@ cupy_add() {
 }
 
 # conda_image DOWNLOAD...: those environments merged at /opt/conda, and first on PATH. A second call replaces it.
+# These downloads leave out all that has nothing to do with a GPU, such as MKL. So the packages' records here require
+# only what is present, in any version, and empty libraries stand in for those that are linked.
 conda_image() {
-    local name layers=
+    local name top present layers=
+    local -a records=()
     for name; do
         need_download "$name"
-        layers+=$FIELD/$name:
+        layers+=:$FIELD/$name
+        records+=("$FIELD/$name"/conda-meta/*.json)
     done
-    mkdir -p "$ROOTFS/opt/conda" "$WORK/nothing"
+    top=$(mktemp -dp "$WORK")
+    mkdir -p "$ROOTFS/opt/conda" "$top/conda-meta"
+    chmod 755 "$top"
+    present=$(jq -n '[inputs.name]' "${records[@]}")
+    for name in "${records[@]}"; do
+        jq --argjson present "$present" '.depends |= map(split(" ")[0] | select(IN($present[])))' "$name" \
+            >"$top/conda-meta/${name##*/}"
+    done
     ! mountpoint -q "$ROOTFS/opt/conda" || umount "$ROOTFS/opt/conda"
-    mount -t overlay -o "lowerdir=$layers$WORK/nothing" conda "$ROOTFS/opt/conda"
+    mount -t overlay -o "lowerdir=$top$layers" conda "$ROOTFS/opt/conda"
     ask PATH=/opt/conda/bin:/usr/local/bin:/usr/bin:/bin
-    # These downloads leave out all that has nothing to do with a GPU, such as MKL. Empty libraries stand in for that.
     for name in $(find "$ROOTFS/opt/conda" -name '*.so*' -type f -exec readelf -d {} + 2>/dev/null |
         sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u | grep -vE '^(ld-|lib(cu[^r]|curand|nv|nccl|torch|c10))'); do
         [[ $(find "$ROOTFS"/{opt/conda,usr/lib} -name "$name" -print -quit) ]] || image_libraries "/usr/lib/$TRIPLET" "$name"
@@ -117,7 +127,7 @@ assert_findings() {
 }
 
 assert_outcome() {
-    assert_equal "$(check_json .outcome)" "$1"
+    [[ $(check_json .outcome) == "$1" ]] || fail "the outcome is not \"$1\":"$'\n'"$(gpu-hook check "$BUNDLE" 2>&1)"
 }
 
 # image_script PATH LINE...

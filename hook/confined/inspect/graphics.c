@@ -104,6 +104,15 @@ static bool has_other_gpu_code(const struct inspection *inspection)
 }
 
 /* ggml's Vulkan back end is a plug-in, which the program does not link. */
+static bool may_load_vulkan_plugin(const struct inspection *inspection)
+{
+    EACH (component, inspection->components)
+        if (equal(component->kind, "vulkan") &&
+            (component->membership.use != USE_UNSEEN || component->membership.warns))
+            return true;
+    return false;
+}
+
 static const char *match_library(const char *soname, const struct program_context *context)
 {
     const struct reading *reading = context->reading;
@@ -111,7 +120,7 @@ static const char *match_library(const char *soname, const struct program_contex
     if (!entry->program || entry->python || has_other_gpu_code(reading->inspection))
         return NULL;
     const struct binary *binary = binary_at(reading->process->binaries, entry->program);
-    const bool by_plugin = equal(soname, "libvulkan.so.1") && inspection_find(reading->inspection, "vulkan");
+    const bool by_plugin = equal(soname, "libvulkan.so.1") && may_load_vulkan_plugin(reading->inspection);
     return by_plugin || (binary && strings_contain(binary->object.needed, soname)) ? path_name(entry->program) : NULL;
 }
 

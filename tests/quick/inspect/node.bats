@@ -57,6 +57,16 @@ llama_add() {
     assert_verdict "cannot run: no-cuda-build"
 }
 
+@test "a Vulkan back end asks for the graphics capability only if the sources lead to it" {
+    llama_add
+    rm -r "$ROOTFS"/app/node_modules/@llama/x64-cuda*
+    image_libraries /app/node_modules/@llama/x64/bins libggml-vulkan.so
+    assert_says "node uses Vulkan"
+    main_js_is 'import http from "node:http"'
+    assert_verdict unknown
+    assert_says "it belongs to the back ends of llama, which the command does not reach"
+}
+
 @test "only the packages that the sources lead to count" {
     addon_add good sm_86
     addon_add bad sm_90

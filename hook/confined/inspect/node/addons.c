@@ -59,11 +59,14 @@ static const char *opener_of(const struct modules *modules, const char *path)
 static struct membership membership_of(const struct modules *modules, const char *path)
 {
     struct membership membership = {variant_key(path), path, family_name(path), .late = true};
+    const bool back_end = starts_with(path_name(path), "libggml-");
     if (modules->application)
         membership.use = USE_POSSIBLE;
+    else if (back_end)
+        membership.unreached = format("the back ends of %s", membership.name);
     else
         membership.unreached = format("npm's package %s", npm_name_at(npm_owner(path)));
-    if (starts_with(path_name(path), "libggml-")) {
+    if (back_end) {
         membership.part = format("%s, its back ends %d", family_key(path), modules->application != NULL);
         membership.loader = membership.name;
     }

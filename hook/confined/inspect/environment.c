@@ -77,6 +77,7 @@ struct membership environment_membership(struct environment *environment, const 
     const struct known_package *known = known_package(module);
     const bool framework = known && known->framework, sure = is_among(imports->sure, module);
     struct membership membership = {.package = module,
+                                    .other_python = environment->role == ROLE_OTHER,
                                     .warns = environment->role != ROLE_OTHER,
                                     .imported = framework && is_among(imports->possible, module)};
     if (sure)

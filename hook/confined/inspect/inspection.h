@@ -141,6 +141,7 @@ struct membership {
     const char *unreached; /* in words: the package that owns it, when the records show no way there from the command */
     const char *excuse;    /* in words: why it need not work; NULL when it counts */
     bool candidate;        /* although it is USE_UNSEEN, it may be the code that the command is for */
+    bool other_python;     /* it belongs to a Python that the command is not seen to run */
     bool warns;            /* its findings are reported even when it is excused */
     bool late;             /* only `check` and `inspect` find it */
     bool dependency;       /* only another package imports it, and may never call it */

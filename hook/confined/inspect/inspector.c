@@ -164,6 +164,8 @@ static struct trail inspect_command(const struct reading *base, const struct com
         else
             trail.accounted &= inspect_program(&reading);
     }
+    trail.only_pythons =
+        !command->lost.count && trail.programs.count && trail.programs.count == trail.environments.count;
     EACH (tool, command->tools) {
         const struct reading reading = reading_for(base, tool);
         programs_inspect_linked(&reading);

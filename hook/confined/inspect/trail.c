@@ -43,6 +43,16 @@ bool trail_reaches_gpu(const struct inspection *inspection, size_t first)
     return false;
 }
 
+/* A script that is not in the image imports from the Python that runs it. So if that Python has a framework, another
+ * Python's packages cannot make up for the framework's faults. */
+static bool is_for_own_framework(const struct trail *trail, const struct inspection *inspection)
+{
+    EACH (component, inspection->components)
+        if (component->membership.package && component->membership.reach >= REACH_PATH)
+            return trail->only_pythons;
+    return false;
+}
+
 /* GPU code that no package manager owns is the application's, and is never excused here. */
 void trail_settle(const struct trail *trail, struct inspection *inspection)
 {
@@ -50,6 +60,7 @@ void trail_settle(const struct trail *trail, struct inspection *inspection)
     bool has_purpose = reached; /* or the command reaches a framework that would use a GPU if it were built for one */
     EACH (component, inspection->components)
         has_purpose |= component->build == BUILD_CPU && component->membership.use != USE_UNSEEN;
+    const bool own_framework = is_for_own_framework(trail, inspection);
     bool for_vendor = false; /* the part is one of the vendor's libraries, which only a program can put to use */
     const char *part = NULL;
     EACH (component, inspection->components) {
@@ -64,5 +75,6 @@ void trail_settle(const struct trail *trail, struct inspection *inspection)
         else if (trail->accounted && !trail->dynamic && membership->unreached)
             membership->excuse = format("it belongs to %s, which the command does not reach", membership->unreached);
         membership->candidate = !trail->accounted || !(has_purpose || membership->unreached);
+        membership->candidate &= !(own_framework && membership->other_python);
     }
 }

@@ -9,8 +9,9 @@ struct trail {
     /* The purpose of every program that the command starts is known: it has kernels of its own, or its sources were
      * read. Any other program, such as supervisord, may start anything. */
     bool accounted;
-    bool dynamic; /* its Python sources may import or start more than they name */
-    bool idle;    /* it only waits, for whatever a person starts in the container */
+    bool only_pythons; /* it was followed to its end, and starts nothing else */
+    bool dynamic;      /* its Python sources may import or start more than they name */
+    bool idle;         /* it only waits, for whatever a person starts in the container */
     struct strings programs;
     LIST(struct environment *) environments; /* the Python environments that it runs */
     LIST(struct node_application) applications;

@@ -24,6 +24,16 @@ setup() {
     assert_verdict runs
 }
 
+@test "another Python's working PyTorch does not make up for the command's own, when its script is not in the image" {
+    venv_add /srv/env
+    assert_verdict unknown --command "/srv/env/bin/python /code/train.py"
+    torch_add 12.4 sm_90
+    assert_verdict "cannot run: kernels-unsupported" --command "/srv/env/bin/python /code/train.py"
+    assert_verdict "cannot run: kernels-unsupported" --command "/srv/env/bin/python -m server"
+    assert_verdict "runs in part: kernels-unsupported" --command "sh -c '/srv/env/bin/python /code/train.py; /code/serve'"
+    assert_verdict "unknown" --command "python /code/train.py" --ignore /srv/env
+}
+
 @test "an editable install and a plug-in below the script count" {
     image_file /app/main.py 'import torch, mylib'
     runs python /app/main.py

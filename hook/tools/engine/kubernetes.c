@@ -4,7 +4,10 @@
 #include <limits.h>
 
 #include "base/version.h"
+#include "root/request/device_lists.h"
+#include "root/request/origins.h"
 #include "root/request/settings_file.h"
+#include "root/route/programs.h"
 #include "tools/engine/device_plugin.h"
 
 #define LABEL "feature.node.kubernetes.io/gpu-hook."
@@ -61,14 +64,43 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                               "NVIDIA_VISIBLE_DEVICES in the pod is ignored.");
 }
 
+static enum trust trust_under(enum pod_strategy strategy)
+{
+    struct settings settings = settings_default;
+    settings_load(NULL, &settings, &(struct error){0});
+    return pod_trust(&settings, strategy);
+}
+
 void kubernetes_tell_of_undo(struct wiring *wiring)
 {
     const struct change *file = changes_find(&wiring->shared, POD_STRATEGY_PATH);
-    if (!wiring->engine->kubernetes || wiring->options.nri || !file || is_by_variable(strategy_named(file->current)))
+    const enum trust afterwards = trust_under(STRATEGY_UNSET);
+    if (!wiring->engine->kubernetes || wiring->options.nri || !file ||
+        afterwards <= trust_under(strategy_named(file->current)))
         return;
-    PUSH(wiring->effects, format("The strategy goes at once, while %s goes on running gpu-hook until it is restarted. "
-                                 "Until then a new pod may get a GPU whose UUID its spec names.",
-                                 wiring->engine->name));
+    PUSH(wiring->effects,
+         format("The strategy goes at once, while %s goes on running gpu-hook until it is restarted. "
+                "Until then a new pod may get %s.",
+                wiring->engine->name, afterwards == TRUST_ANY ? "every GPU" : "a GPU whose UUID its spec names"));
+}
+
+void kubernetes_judge_unwired(const struct engine *engine, struct findings *findings)
+{
+    const bool finds_link = engine->makes_nvidia_handler || engine == &engine_microk8s;
+    if (!finds_link || !is_our_program(NVIDIA_RUNTIME) || pod_strategy_read() != STRATEGY_UNSET ||
+        trust_under(STRATEGY_UNSET) != TRUST_ANY)
+        return;
+    findings_add(findings,
+                 (struct finding){
+                     .id = "pods-not-isolated",
+                     .severity = SEVERITY_WARNING,
+                     .summary = format("any pod can take every GPU through %s's runtime \"" NVIDIA_RUNTIME_NAME
+                                       "\", by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
+                                       engine->name),
+                     .need = "a list of GPUs that a pod cannot set for itself",
+                     .have = "unprivileged_requests on in " SETTINGS_PATH ", and no strategy",
+                     .fix = format("remove that key, or run `gpu-hook setup %s`", engine->name),
+                 });
 }
 
 /* Where engines differ, the stricter strategy decides, so the order of their set-ups does not matter. */

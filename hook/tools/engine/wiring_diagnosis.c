@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "tools/engine/engines.h"
+#include "tools/engine/kubernetes.h"
 #include "tools/engine/nri.h"
 #include "tools/engine/transaction.h"
 
@@ -154,6 +155,7 @@ void diagnose_engine(const struct engine *engine, struct findings *findings)
                                    .summary = format("%s is installed, but not set up for gpu-hook", engine->name),
                                    .fix = set_up_again(&wiring),
                                });
+        kubernetes_judge_unwired(engine, findings);
         return;
     }
     if (!wiring_open(engine, WIRING_CHECK, &wiring, &error) || !wiring_plan(&wiring, &error)) {

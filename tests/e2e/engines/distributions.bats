@@ -183,6 +183,18 @@ SCRIPT
     assert [ ! -e /etc/rancher/k3s/config.yaml.d/zz-gpu-hook.yaml ]
 }
 
+@test "a k3s that finds our link with no strategy is named when the settings let its pods take every GPU" {
+    rancher_install k3s 2
+    gpu-hook setup names
+    rancher_start
+    assert_equal "$(doctor_ids)" engine-unwired
+    settings '{"unprivileged_requests": true}'
+    assert_equal "$(doctor_ids)" 'engine-unwired pods-not-isolated'
+    gpu-hook setup --strategy uuid k3s
+    run -0 gpu-hook setup --undo k3s
+    assert_line --partial 'Until then a new pod may get every GPU.'
+}
+
 @test "k0s gets a drop-in of the version that it takes" {
     for version in 2 3; do
         ((version == 2)) || [[ ! $(containerd_2_obstacle) ]] || skip "$(containerd_2_obstacle)"

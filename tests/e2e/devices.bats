@@ -110,6 +110,7 @@ $(printf '/dev/%s barred\n' other modeset block)"
         [[ $grant == none ]] && id='device-not-granted' || id='request-ignored'
         assert_equal "$(check_json '.findings[0].id')" "$id"
     done
+    assert_line --partial "unset NVIDIA_VISIBLE_DEVICES"
 }
 
 @test "with unprivileged requests off, no variable or annotation grants a device" {

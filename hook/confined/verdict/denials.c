@@ -87,10 +87,11 @@ static struct finding unknown_device(const struct request *request, const struct
 static const char *offer(const struct request *request, const struct word_list *asked)
 {
     struct strings parts = {0};
-    const struct word_list *const limits[] = {&request->offered, &request->amd_devices};
-    EACH_IN_ARRAY (list, limits)
-        if ((*list)->source && *list != asked)
-            PUSH(parts, with_source(*list));
+    /* With only AMD's GPUs granted, `offered` is an empty list under the name of theirs. */
+    if (request->offered.source && !equal(request->offered.source, request->amd_devices.source))
+        PUSH(parts, with_source(&request->offered));
+    if (request->amd_devices.source && asked != &request->amd_devices)
+        PUSH(parts, with_source(&request->amd_devices));
     return parts.count ? join(parts, "; ") : "no device";
 }
 
@@ -113,7 +114,7 @@ static struct finding not_offered(const struct request *request, const struct de
                                           : equal_nocase(denial->word, "all") || equal_nocase(denial->word, "nvidia");
     const char *fix = "ask the engine for that GPU (with --gpus, --device or a nvidia.com/gpu limit): the variable "
                       "only chooses among the GPUs that the engine gives";
-    if (!of_nvidia && asked == &request->devices && !request->own_list_grants) {
+    if (!of_nvidia && asked == &request->devices && !request->own_list_grants && !list_asks(&request->amd_devices)) {
         struct extra other_vendors = {.name = EXTRA_OTHER_VENDORS, .variable = asked->source};
         fix = fix_for_extras(request, (struct extras){&other_vendors, 1});
     }

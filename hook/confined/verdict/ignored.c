@@ -59,6 +59,9 @@ static const char *fix_for_gpus(const struct request *request, const struct word
     if (request->trust == TRUST_NONE)
         return format("give the container the CDI device %s=all, or remove unprivileged_requests from the settings",
                       device);
+    const char *visible = container_variable(request->container, VISIBLE_DEVICES);
+    if (visible && !equal(list->source, VISIBLE_DEVICES))
+        return "unset " VISIBLE_DEVICES ", and name all the devices in " OWN_DEVICES " alone";
     return "name all the devices in " OWN_DEVICES ", and set no other list";
 }
 

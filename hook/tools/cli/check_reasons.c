@@ -33,7 +33,8 @@ static const char *without_gpu_name(const char *text, const struct dry_run *run)
             return text;
     const char *label = devices.count ? device_label(devices.items) : NULL;
     const char *at = label ? strstr(text, label) : NULL;
-    return at ? format("%.*sthe GPU%s", (int)(at - text), text, at + strlen(label)) : text;
+    const bool among_others = at && starts_with(at + strlen(label), " and ") && strstr(at, " more GPU");
+    return at && !among_others ? format("%.*sthe GPU%s", (int)(at - text), text, at + strlen(label)) : text;
 }
 
 static struct reasons reasons_in(const struct dry_run *run)

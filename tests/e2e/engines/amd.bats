@@ -29,6 +29,8 @@ assert_opens() {
     assert_output --partial "(gfx1101)"
     run ! podman run --rm --device amd.com/gpu=0 --env GPU_HOOK_DEVICES=0000:04:00.0 "$IMAGE" true
     assert_output --partial "which the engine did not give the container"
+    assert_output --partial "ask the engine for that GPU"
+    refute_output --partial void
 }
 
 @test "under Docker an AMD device brings none of NVIDIA's GPUs, unless they are asked of the engine too" {

@@ -31,6 +31,7 @@ nvidia_node() {
     assert_line -n 2 "app  runs           runs           cannot run"
     run -1 gpu-hook check --host nodes.json --env GPU_HOOK_REQUIRE=brand=nvidia app
     assert_line -n 2 --regexp '^app +runs +refused +cannot run$'
+    refute_output --partial "the GPU and"
     run -1 gpu-hook check --host nodes.json --env 'GPU_HOOK_REQUIRE=memory>=16G' app
     assert_line -n 2 --regexp '^app +runs +refused +refused$'
     run -1 gpu-hook check --host nodes.json --env GPU_HOOK_REQUIRE='driver>=550' app

@@ -24,10 +24,11 @@ verdict_on() {
 }
 
 # A start sees less than `check`, but must find whatever keeps the command itself from running on the simulated host.
+# Only `check` looks for missing imports.
 assert_start_agrees() {
     local expected
     ask NVIDIA_VISIBLE_DEVICES=0
-    expected=$(check_json '[.findings[].id] | unique | join(" ")')
+    expected=$(check_json '[.findings[].id] - ["import-missing"] | unique | join(" ")')
     configure '.hooks.prestart += [{path: "/bin/false"}]'
     rm -f /var/log/gpu-hook/*
     run start

@@ -94,6 +94,7 @@ image_torch_using_flash_attn() {
 image_torch_using_bitsandbytes() {
     image_torch_cuda12
     extension_add bitsandbytes
+    cp -r "$ROOTFS$SITE/setuptools/_vendor/packaging" "$ROOTFS$SITE/"
     image_file /app/main.py 'import torch, bitsandbytes'
     LOAD=$(python_loads 'import torch' "$SITE/bitsandbytes/libbitsandbytes_cuda129.so") CODE+='|libbitsandbytes'
 }

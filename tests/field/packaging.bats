@@ -99,8 +99,10 @@ filters_for() {
     run -0 make -s -j"$(nproc)" -C "$SOURCE" BUILD="$WORK/build" CC=aarch64-linux-gnu-gcc \
         CPPFLAGS="-I$tree/usr/include -I$tree/usr/include/aarch64-linux-gnu" LDFLAGS="-L${libraries/:/ -L} -Wl,-rpath-link,$libraries"
     assert_output ""
-    assert_equal "$(filters_for c00000b7 "$WORK/build/gpu-hook")" 7 # AUDIT_ARCH_AARCH64
-    assert_equal "$(filters_for c000003e "$WORK/build/gpu-hook")" 0 # AUDIT_ARCH_X86_64
+    local arm64=c00000b7 x86_64=c000003e native # AUDIT_ARCH_*
+    native=$(filters_for $x86_64 "$BUILD/gpu-hook")
+    assert [ "$native" -gt 0 ]
+    assert_equal "$(filters_for $arm64 "$WORK/build/gpu-hook") $(filters_for $x86_64 "$WORK/build/gpu-hook")" "$native 0"
     bundle_new
     arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$libraries" "$WORK/build/gpu-hook")
     ask NVIDIA_VISIBLE_DEVICES=all

@@ -1,9 +1,9 @@
 #include "tools/engine/kubernetes.h"
-#include "model/compat.h"
 
 #include <limits.h>
 
 #include "base/version.h"
+#include "model/compat.h"
 #include "root/request/device_lists.h"
 #include "root/request/origins.h"
 #include "root/request/settings_file.h"
@@ -86,21 +86,21 @@ void kubernetes_tell_of_undo(struct wiring *wiring)
 
 void kubernetes_judge_unwired(const struct engine *engine, struct findings *findings)
 {
-    const bool finds_link = engine->makes_nvidia_handler || engine == &engine_microk8s;
-    if (!finds_link || !is_our_program(NVIDIA_RUNTIME) || pod_strategy_read() != STRATEGY_UNSET ||
+    if (!engine->kubernetes || !is_our_program(NVIDIA_RUNTIME) || pod_strategy_read() != STRATEGY_UNSET ||
         trust_under(STRATEGY_UNSET) != TRUST_ANY)
         return;
-    findings_add(findings,
-                 (struct finding){
-                     .id = "pods-not-isolated",
-                     .severity = SEVERITY_WARNING,
-                     .summary = format("any pod can take every GPU through %s's runtime \"" NVIDIA_RUNTIME_NAME
-                                       "\", by setting NVIDIA_VISIBLE_DEVICES in its spec or image",
-                                       engine->name),
-                     .need = "a list of GPUs that a pod cannot set for itself",
-                     .have = "unprivileged_requests on in " SETTINGS_PATH ", and no strategy",
-                     .fix = format("remove that key, or run `gpu-hook setup %s`", engine->name),
-                 });
+    findings_add(
+        findings,
+        (struct finding){
+            .id = "pods-not-isolated",
+            .severity = SEVERITY_WARNING,
+            .summary = format(
+                "a pod can take every GPU by setting NVIDIA_VISIBLE_DEVICES, if its runtime in %s runs " NVIDIA_RUNTIME,
+                engine->name),
+            .need = "a list of GPUs that a pod cannot set for itself",
+            .have = "unprivileged_requests on in " SETTINGS_PATH ", and no strategy",
+            .fix = format("remove that key, or run `gpu-hook setup %s`", engine->name),
+        });
 }
 
 /* Where engines differ, the stricter strategy decides, so the order of their set-ups does not matter. */

@@ -195,6 +195,16 @@ SCRIPT
     assert_line --partial 'Until then a new pod may get every GPU.'
 }
 
+@test "any other Kubernetes engine that is not set up is named too" {
+    k0s_install 2
+    k0s_start
+    settings '{"unprivileged_requests": true}'
+    refute_regex "$(doctor_ids)" pods-not-isolated
+    gpu-hook setup names
+    run gpu-hook doctor
+    assert_line --partial 'if its runtime in k0s runs nvidia-container-runtime'
+}
+
 @test "k0s gets a drop-in of the version that it takes" {
     for version in 2 3; do
         ((version == 2)) || [[ ! $(containerd_2_obstacle) ]] || skip "$(containerd_2_obstacle)"

@@ -1,5 +1,6 @@
 # Checkpoint and restore with real CRIU. The container counts, with the driver's libcuda mapped; no GPU holds any state.
 # shellcheck disable=SC2016  # containers expand the quoted scripts
+# shellcheck disable=SC2030,SC2031  # a helper reads the output of its own `run`
 
 load ../support/common
 load ../support/engines

@@ -109,10 +109,16 @@ static bool conclude(struct transaction *transaction, struct error *error)
                 : write_record(transaction, &wiring->changes, false, error);
 }
 
+/* The strategy comes first, since it replaces the keys by which version 0.1.0 isolated pods in the settings. */
 static bool write_settings(struct transaction *transaction, struct error *error)
 {
-    const struct change *file = changes_find(&transaction->wiring->shared, SETTINGS_PATH);
-    return !file || commit_change(&transaction->commit, file, error);
+    static const char *const paths[] = {POD_STRATEGY_PATH, SETTINGS_PATH};
+    EACH_IN_ARRAY (path, paths) {
+        const struct change *file = changes_find(&transaction->wiring->shared, *path);
+        if (file && !commit_change(&transaction->commit, file, error))
+            return false;
+    }
+    return true;
 }
 
 /* Last, since it takes long to do and to take back. */
@@ -126,13 +132,18 @@ static bool write_module(struct transaction *transaction, struct error *error)
     return commit_change(&transaction->commit, copy, error);
 }
 
+static bool is_written_apart(const char *path)
+{
+    return equal(path, POD_STRATEGY_PATH) || equal(path, SETTINGS_PATH) || equal(path, SELINUX_MODULE_COPY);
+}
+
 /* Files come before the removal of those that they replace, so that the engine always has one of them. */
 static bool write_files(struct transaction *transaction, const struct changes *changes, struct error *error)
 {
     for (int removing = 0; removing <= 1; removing++)
         EACH (file, changes->files)
-            if (((*file)->wanted == NULL) == removing && !equal((*file)->path, SETTINGS_PATH) &&
-                !equal((*file)->path, SELINUX_MODULE_COPY) && !commit_change(&transaction->commit, *file, error))
+            if (((*file)->wanted == NULL) == removing && !is_written_apart((*file)->path) &&
+                !commit_change(&transaction->commit, *file, error))
                 return false;
     return true;
 }

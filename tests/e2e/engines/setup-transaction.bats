@@ -22,6 +22,11 @@ kubernetes_wiring() {
     compgen -G '/opt/nri/plugins/*' || true
 }
 
+# Version 0.1.0 kept the strategy in the settings, where it stays until a set-up moves it.
+pods_are_isolated() {
+    [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) || $(jq .unprivileged_requests $OUR_JSON) == false ]]
+}
+
 # with_fault CALLS EFFECT COMMAND...: as strace's -e inject takes them.
 with_fault() {
     strace -o /dev/null -e "trace=$1" -e "inject=$1:$2" "${@:3}"
@@ -157,7 +162,7 @@ random_step() {
     echo "${fault[*]:1} $command: $status"
     ((${#fault[@]} || status <= 1)) || fail "$(<"$WORK/said")"
     [[ ${#fault[@]} != 0 || $status != 0 || $command == *--undo* ]] || assert_settled ${command#setup }
-    [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "$(kubernetes_wiring) lead to us, and the preset is off"
+    pods_are_isolated || fail "$(kubernetes_wiring) lead to us, and the preset is off"
 }
 
 released_steps() {
@@ -215,6 +220,21 @@ released_set_ups() {
     gpu-hook setup --default --replace containerd
     gpu-hook setup --undo all
     assert_equal "$(snapshot)" "$before"
+}
+
+@test "pods stay isolated when a kill interrupts the move of version 0.1.0's strategy out of the settings" {
+    before=$(snapshot)
+    for command in 'setup docker' 'setup containerd' 'setup --undo crio'; do
+        for ((number = 1; ; number++)); do
+            released_set_ups
+            run with_fault "${CALLS[rename]}" "signal=KILL:when=$number" gpu-hook $command
+            pods_are_isolated || fail "no strategy after a kill at rename $number of $command"
+            gpu-hook setup --undo all >/dev/null
+            assert_equal "$command, $number: $(snapshot)" "$command, $number: $before"
+            ((status == 137)) || break
+        done
+        assert [ $number -gt 3 ]
+    done
 }
 
 @test "a k3s template that version 0.1.0 set up as plain containerd's must be undone before k3s is set up" {

@@ -14,11 +14,19 @@
     .judge = containerd_judge, .side_effect = containerd_side_effect, .dependents = containerd_dependents,             \
     .is_its_daemon = containerd_is_its_daemon
 
+/* A node's programs may be off PATH, as in /opt/bin. The distributions run programs of the same names. */
+static bool runs_on_plain_node(const char *program)
+{
+    return daemons_named(program, false).count && !engine_k3s.installed() && !engine_rke2.installed() &&
+           !engine_k0s.installed() && !engine_microk8s.installed();
+}
+
 /* Docker brings a containerd that needs no wiring, and admins put RKE2's own programs on their PATH. */
 static bool plain_installed(void)
 {
     const char *kubelet = path_real(program_find("kubelet"));
-    return program_find("containerd") && kubelet && !strstr(kubelet, "/rke2/") && !strstr(kubelet, "/k0s/");
+    return ((kubelet && !strstr(kubelet, "/rke2/") && !strstr(kubelet, "/k0s/")) || runs_on_plain_node("kubelet")) &&
+           (program_find("containerd") || runs_on_plain_node("containerd"));
 }
 
 const struct engine engine_containerd = {.name = "containerd",

@@ -7,8 +7,8 @@
 #include "root/request/device_lists.h"
 #include "root/request/origins.h"
 #include "root/request/settings_file.h"
-#include "root/route/programs.h"
 #include "tools/engine/device_plugin.h"
+#include "tools/engine/own_settings.h"
 
 #define LABEL "feature.node.kubernetes.io/gpu-hook."
 
@@ -20,6 +20,19 @@ static enum pod_strategy strategy_of(const struct wiring_options *options)
 static bool is_by_variable(enum pod_strategy strategy)
 {
     return strategy == STRATEGY_UUID || strategy == STRATEGY_ENV;
+}
+
+static struct finding settings_conflict(enum pod_strategy strategy, enum severity severity)
+{
+    return (struct finding){
+        .id = "strategy-conflict",
+        .severity = severity,
+        .summary = format("the %s strategy is not in force, because the settings let no variable ask for a GPU",
+                          strategy_name(strategy)),
+        .need = "settings that let a variable ask for GPUs",
+        .have = "unprivileged_requests off in " SETTINGS_PATH,
+        .fix = "remove that key, or choose the volume-mounts strategy",
+    };
 }
 
 static void judge_strategy(struct wiring *wiring, const struct engine_use *strictest)
@@ -40,17 +53,7 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                          .fix = format("set %s up with --strategy %s too, or undo it", strictest->engine->name, name),
                      });
     else if (is_by_variable(own) && wiring->settings.unprivileged_requests == CHOICE_NO)
-        findings_add(
-            &wiring->findings,
-            (struct finding){
-                .id = "strategy-conflict",
-                .severity = SEVERITY_REFUSAL,
-                .summary =
-                    format("the %s strategy is not in force, because the settings let no variable ask for a GPU", name),
-                .need = "settings that let a variable ask for GPUs",
-                .have = "unprivileged_requests off in " SETTINGS_PATH,
-                .fix = "remove that key, or choose the volume-mounts strategy",
-            });
+        findings_add(&wiring->findings, settings_conflict(own, SEVERITY_REFUSAL));
     else
         device_plugin_judge(wiring, own);
 
@@ -64,19 +67,30 @@ static void judge_strategy(struct wiring *wiring, const struct engine_use *stric
                               "NVIDIA_VISIBLE_DEVICES in the pod is ignored.");
 }
 
-static enum trust trust_under(enum pod_strategy strategy)
+static enum trust trust_now(void)
 {
-    struct settings settings = settings_default;
+    struct settings settings;
     settings_load(NULL, &settings, &(struct error){0});
-    return pod_trust(&settings, strategy);
+    return pod_trust(&settings, pod_strategy_read());
+}
+
+/* Once the plan is written. Both files count, since earlier records hold the strategy as keys of the settings. */
+static enum trust trust_afterwards(const struct wiring *wiring)
+{
+    const struct change *file = changes_find(&wiring->shared, SETTINGS_PATH);
+    const struct change *strategy = changes_find(&wiring->shared, POD_STRATEGY_PATH);
+    struct settings settings;
+    if (file)
+        own_settings_parse(file->wanted, &settings, &(struct error){0});
+    else
+        settings_load(NULL, &settings, &(struct error){0});
+    return pod_trust(&settings, strategy ? strategy_named(strategy->wanted) : pod_strategy_read());
 }
 
 void kubernetes_tell_of_undo(struct wiring *wiring)
 {
-    const struct change *file = changes_find(&wiring->shared, POD_STRATEGY_PATH);
-    const enum trust afterwards = trust_under(STRATEGY_UNSET);
-    if (!wiring->engine->kubernetes || wiring->options.nri || !file ||
-        afterwards <= trust_under(strategy_named(file->current)))
+    const enum trust afterwards = trust_afterwards(wiring);
+    if (!wiring->engine->kubernetes || wiring->options.nri || afterwards <= trust_now())
         return;
     PUSH(wiring->effects,
          format("The strategy goes at once, while %s goes on running gpu-hook until it is restarted. "
@@ -86,21 +100,19 @@ void kubernetes_tell_of_undo(struct wiring *wiring)
 
 void kubernetes_judge_unwired(const struct engine *engine, struct findings *findings)
 {
-    if (!engine->kubernetes || !is_our_program(NVIDIA_RUNTIME) || pod_strategy_read() != STRATEGY_UNSET ||
-        trust_under(STRATEGY_UNSET) != TRUST_ANY)
+    if (!engine->kubernetes || pod_strategy_read() != STRATEGY_UNSET || trust_now() != TRUST_ANY)
         return;
-    findings_add(
-        findings,
-        (struct finding){
-            .id = "pods-not-isolated",
-            .severity = SEVERITY_WARNING,
-            .summary = format(
-                "a pod can take every GPU by setting NVIDIA_VISIBLE_DEVICES, if its runtime in %s runs " NVIDIA_RUNTIME,
-                engine->name),
-            .need = "a list of GPUs that a pod cannot set for itself",
-            .have = "unprivileged_requests on in " SETTINGS_PATH ", and no strategy",
-            .fix = format("remove that key, or run `gpu-hook setup %s`", engine->name),
-        });
+    findings_add(findings,
+                 (struct finding){
+                     .id = "pods-not-isolated",
+                     .severity = SEVERITY_WARNING,
+                     .summary = format(
+                         "a pod can take every GPU by setting NVIDIA_VISIBLE_DEVICES, if %s runs gpu-hook for that pod",
+                         engine->name),
+                     .need = "a list of GPUs that a pod cannot set for itself",
+                     .have = "unprivileged_requests on in " SETTINGS_PATH ", and no strategy",
+                     .fix = format("remove that key, or run `gpu-hook setup %s`", engine->name),
+                 });
 }
 
 /* Where engines differ, the stricter strategy decides, so the order of their set-ups does not matter. */
@@ -122,11 +134,15 @@ bool kubernetes_preset(struct wiring *wiring, struct error *error)
     if (!changes_own_file(&wiring->shared, POD_STRATEGY_PATH, name ? format("%s\n", name) : NULL,
                           name ? format("the strategy for pods: %s", name) : NULL, error))
         return false;
+    const bool judged = wiring->engine->kubernetes && wiring->purpose != WIRING_UNDO;
+    if (!judged && strictest && is_by_variable(strategy_of(&strictest->options)) && trust_now() != TRUST_NONE &&
+        trust_afterwards(wiring) == TRUST_NONE)
+        findings_add(&wiring->findings, settings_conflict(strategy_of(&strictest->options), SEVERITY_WARNING));
     if (!wiring->engine->kubernetes)
         return true;
     if (!strictest)
         kubernetes_tell_of_undo(wiring);
-    else if (wiring->purpose != WIRING_UNDO)
+    else if (judged)
         judge_strategy(wiring, strictest);
     else if (strategy_of(&strictest->options) == STRATEGY_ENV &&
              change_pending(changes_find(&wiring->shared, POD_STRATEGY_PATH)))

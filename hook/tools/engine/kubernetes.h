@@ -10,7 +10,7 @@
 bool kubernetes_preset(struct wiring *wiring, struct error *error);
 /* For the undo of the last Kubernetes engine. */
 void kubernetes_tell_of_undo(struct wiring *wiring);
-/* An engine that is not set up can still run us, through our link of NVIDIA's runtime's name. */
+/* An engine that is not set up can still run us, through one of our links or a handler that the admin wrote. */
 void kubernetes_judge_unwired(const struct engine *engine, struct findings *findings);
 /* "name=value" lines, for Node Feature Discovery's features.d. */
 const char *kubernetes_labels(const struct host *host);

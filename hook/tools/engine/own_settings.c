@@ -83,7 +83,7 @@ static void set_key(json_t *root, const char *key, json_t *value)
     json_object_set_new(root, spelling(root, key), value);
 }
 
-static bool parse(const char *content, struct settings *settings, struct error *error)
+bool own_settings_parse(const char *content, struct settings *settings, struct error *error)
 {
     char *text = format("%s", or_else(content, ""));
     return settings_parse((struct bytes){text, strlen(text)}, SETTINGS_PATH, settings, error);
@@ -95,7 +95,7 @@ bool own_settings_carry_over(struct change *file, struct settings *settings, str
     struct toml theirs;
     struct document ours, wanted;
     /* A link whose target is gone reads as an absent file here, and is an error to the hook. */
-    if ((!file->current && !settings_load(NULL, settings, error)) || !parse(file->base, settings, error) ||
+    if ((!file->current && !settings_load(NULL, settings, error)) || !own_settings_parse(file->base, settings, error) ||
         !toml_read(NVIDIA_SETTINGS_PATH, &theirs, error) || !change_read_json(file->base, file->path, &ours, error) ||
         !change_read_json(file->wanted, file->path, &wanted, error))
         return false;
@@ -123,5 +123,6 @@ bool own_settings_carry_over(struct change *file, struct settings *settings, str
     }
     file->base = change_write_json(file->base, &ours);
     file->wanted = change_write_json(file->wanted, &wanted);
-    return parse(file->base, settings, error) || fail_within(error, "cannot carry over " NVIDIA_SETTINGS_PATH);
+    return own_settings_parse(file->base, settings, error) ||
+           fail_within(error, "cannot carry over " NVIDIA_SETTINGS_PATH);
 }

@@ -195,14 +195,31 @@ SCRIPT
     assert_line --partial 'Until then a new pod may get every GPU.'
 }
 
-@test "any other Kubernetes engine that is not set up is named too" {
+@test "any other Kubernetes engine that is not set up is named too, by whichever name it may run gpu-hook" {
     k0s_install 2
     k0s_start
-    settings '{"unprivileged_requests": true}'
     refute_regex "$(doctor_ids)" pods-not-isolated
-    gpu-hook setup names
+    settings '{"unprivileged_requests": true}'
     run gpu-hook doctor
-    assert_line --partial 'if its runtime in k0s runs nvidia-container-runtime'
+    assert_line --partial 'if k0s runs gpu-hook for that pod'
+}
+
+@test "a kubelet and a containerd that run from off PATH make a plain node, unless a distribution is installed" {
+    settings '{"unprivileged_requests": true}'
+    for program in containerd kubelet; do
+        run gpu-hook doctor
+        refute_output --partial containerd
+        install -D /bin/sleep /opt/bin/$program
+        daemon_start /opt/bin/$program 1000
+        eventually grep -qx $program "/proc/${DAEMONS[-1]}/comm"
+    done
+    run -1 gpu-hook doctor
+    assert_line --partial 'containerd is installed, but not set up'
+    assert_line --partial 'if containerd runs gpu-hook for that pod'
+    rancher_install k3s 2
+    run -1 gpu-hook doctor
+    assert_line --partial 'k3s is installed'
+    refute_line --partial 'containerd is installed'
 }
 
 @test "k0s gets a drop-in of the version that it takes" {

@@ -237,6 +237,48 @@ released_set_ups() {
     done
 }
 
+# format_2_set_up [envvar]: CRI-O's set-up, with records of format 2 and the strategy still in the settings.
+format_2_set_up() {
+    cp -r --no-preserve=mode "$TESTS"/fixtures/setup-format-2/{etc,usr} /
+    [[ ! ${1-} ]] || cp -r --no-preserve=mode "$TESTS/fixtures/setup-format-2-$1/etc" /
+    for name in container-runtime container-cli cdi-hook ctk; do ln -s /usr/local/bin/gpu-hook /usr/bin/nvidia-$name; done
+}
+
+@test "pods stay isolated when a kill interrupts the move of the strategy that records of format 2 hold" {
+    settings '{"unprivileged_requests": true}'
+    before=$(snapshot)
+    for command in 'setup podman' 'setup crio'; do
+        for ((number = 1; ; number++)); do
+            format_2_set_up
+            run with_fault "${CALLS[rename]}" "signal=KILL:when=$number" gpu-hook $command
+            pods_are_isolated || fail "no strategy after a kill at rename $number of $command"
+            gpu-hook setup --undo all >/dev/null
+            assert_equal "$command, $number: $(snapshot)" "$command, $number: $before"
+            ((status == 137)) || break
+        done
+        assert [ $number -gt 3 ]
+    done
+}
+
+@test "an undo says that pods lose their isolation, also when the strategy is still in the settings" {
+    format_2_set_up
+    run -0 gpu-hook setup --undo crio
+    assert_line --partial 'Until then a new pod may get every GPU.'
+    released_set_ups
+    gpu-hook setup --undo crio
+    run -0 gpu-hook setup --undo containerd
+    assert_line --partial 'Until then a new pod may get every GPU.'
+}
+
+@test "another engine's set-up warns once when the settings that it gives back put the envvar strategy out of force" {
+    format_2_set_up envvar
+    run -0 gpu-hook setup podman
+    assert_line --partial 'warning: the envvar strategy is not in force'
+    assert_equal "$(jq -c . $OUR_JSON)" '{"unprivileged_requests":false}'
+    run -0 gpu-hook setup podman
+    refute_output --partial strategy
+}
+
 @test "a k3s template that version 0.1.0 set up as plain containerd's must be undone before k3s is set up" {
     local template=$K3S/config.toml.tmpl record=/etc/gpu-hook/setup/containerd.json
     install -D -m 644 $CONFIG_TOML $template

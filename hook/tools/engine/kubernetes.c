@@ -130,22 +130,21 @@ bool kubernetes_preset(struct wiring *wiring, struct error *error)
     if (settings && wiring->purpose == WIRING_UNDO)
         settings->wanted = settings->base;
 
-    const char *name = strictest ? strategy_name(strategy_of(&strictest->options)) : NULL;
+    const enum pod_strategy in_force = strictest ? strategy_of(&strictest->options) : STRATEGY_UNSET;
+    const char *name = strictest ? strategy_name(in_force) : NULL;
     if (!changes_own_file(&wiring->shared, POD_STRATEGY_PATH, name ? format("%s\n", name) : NULL,
                           name ? format("the strategy for pods: %s", name) : NULL, error))
         return false;
     const bool judged = wiring->engine->kubernetes && wiring->purpose != WIRING_UNDO;
-    if (!judged && strictest && is_by_variable(strategy_of(&strictest->options)) && trust_now() != TRUST_NONE &&
-        trust_afterwards(wiring) == TRUST_NONE)
-        findings_add(&wiring->findings, settings_conflict(strategy_of(&strictest->options), SEVERITY_WARNING));
+    if (!judged && is_by_variable(in_force) && trust_now() != TRUST_NONE && trust_afterwards(wiring) == TRUST_NONE)
+        findings_add(&wiring->findings, settings_conflict(in_force, SEVERITY_WARNING));
     if (!wiring->engine->kubernetes)
         return true;
     if (!strictest)
         kubernetes_tell_of_undo(wiring);
     else if (judged)
         judge_strategy(wiring, strictest);
-    else if (strategy_of(&strictest->options) == STRATEGY_ENV &&
-             change_pending(changes_find(&wiring->shared, POD_STRATEGY_PATH)))
+    else if (in_force == STRATEGY_ENV && change_pending(changes_find(&wiring->shared, POD_STRATEGY_PATH)))
         PUSH(wiring->effects, "The engines that remain use the envvar strategy, so any pod can now take every GPU.");
     return true;
 }

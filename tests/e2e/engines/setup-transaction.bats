@@ -22,9 +22,13 @@ kubernetes_wiring() {
     compgen -G '/opt/nri/plugins/*' || true
 }
 
+strategy_isolates_pods() {
+    [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]]
+}
+
 # Version 0.1.0 kept the strategy in the settings, where it stays until a set-up moves it.
 pods_are_isolated() {
-    [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) || $(jq .unprivileged_requests $OUR_JSON) == false ]]
+    strategy_isolates_pods || [[ $(jq .unprivileged_requests $OUR_JSON) == false ]]
 }
 
 # with_fault CALLS EFFECT COMMAND...: as strace's -e inject takes them.
@@ -34,6 +38,23 @@ with_fault() {
 
 # The program uses one of each pair, whichever the processor has.
 declare -gA CALLS=([write]=write [fsync]=fsync [rename]='?rename,?renameat' [unlink]='?unlink,unlinkat' [symlink]='?symlink,symlinkat')
+
+# assert_isolated_through_kills PREPARE COMMAND...: kills each command at each of its renames, after PREPARE.
+assert_isolated_through_kills() {
+    local before command number
+    before=$(snapshot)
+    for command in "${@:2}"; do
+        for ((number = 1; ; number++)); do
+            "$1"
+            run with_fault "${CALLS[rename]}" "signal=KILL:when=$number" gpu-hook $command
+            pods_are_isolated || fail "no strategy after a kill at rename $number of $command"
+            gpu-hook setup --undo all >/dev/null
+            assert_equal "$command, $number: $(snapshot)" "$command, $number: $before"
+            ((status == 137)) || break
+        done
+        assert [ $number -gt 3 ]
+    done
+}
 
 @test "the preset, the carried-over settings and the links stay until the last engine that needs them is undone" {
     gpu-hook setup containerd
@@ -84,7 +105,7 @@ declare -gA CALLS=([write]=write [fsync]=fsync [rename]='?rename,?renameat' [unl
             for ((number = 1; ; number++)); do
                 gpu-hook setup --default --replace containerd &>/dev/null
                 with_fault "${CALLS[$call]}" "signal=KILL:when=$number" gpu-hook $command &>/dev/null && break
-                [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "no preset after a kill at $call $number of $command"
+                strategy_isolates_pods || fail "no preset after a kill at $call $number of $command"
                 [[ $seen == *setup-unfinished* ]] || seen=$(doctor_ids)
                 gpu-hook setup --undo all >/dev/null
                 assert_equal "$command, $call $number: $(snapshot)" "$command, $call $number: $before"
@@ -162,7 +183,9 @@ random_step() {
     echo "${fault[*]:1} $command: $status"
     ((${#fault[@]} || status <= 1)) || fail "$(<"$WORK/said")"
     [[ ${#fault[@]} != 0 || $status != 0 || $command == *--undo* ]] || assert_settled ${command#setup }
-    pods_are_isolated || fail "$(kubernetes_wiring) lead to us, and the preset is off"
+    local isolated=strategy_isolates_pods
+    [[ ! ${RELEASED-} ]] || isolated=pods_are_isolated
+    $isolated || fail "$(kubernetes_wiring) lead to us, and the preset is off"
 }
 
 released_steps() {
@@ -208,7 +231,7 @@ released_set_ups() {
         released_set_ups
         for engine in $order; do
             gpu-hook setup --undo "$engine"
-            [[ ! $(kubernetes_wiring) || $(preset) == @(volume-mounts|cdi) ]] || fail "no preset after the undo of $engine"
+            strategy_isolates_pods || fail "no preset after the undo of $engine"
         done
         assert_equal "$(snapshot)" "$before"
     done
@@ -223,18 +246,7 @@ released_set_ups() {
 }
 
 @test "pods stay isolated when a kill interrupts the move of version 0.1.0's strategy out of the settings" {
-    before=$(snapshot)
-    for command in 'setup docker' 'setup containerd' 'setup --undo crio'; do
-        for ((number = 1; ; number++)); do
-            released_set_ups
-            run with_fault "${CALLS[rename]}" "signal=KILL:when=$number" gpu-hook $command
-            pods_are_isolated || fail "no strategy after a kill at rename $number of $command"
-            gpu-hook setup --undo all >/dev/null
-            assert_equal "$command, $number: $(snapshot)" "$command, $number: $before"
-            ((status == 137)) || break
-        done
-        assert [ $number -gt 3 ]
-    done
+    assert_isolated_through_kills released_set_ups 'setup docker' 'setup containerd' 'setup --undo crio'
 }
 
 # format_2_set_up [envvar]: CRI-O's set-up, with records of format 2 and the strategy still in the settings.
@@ -246,18 +258,7 @@ format_2_set_up() {
 
 @test "pods stay isolated when a kill interrupts the move of the strategy that records of format 2 hold" {
     settings '{"unprivileged_requests": true}'
-    before=$(snapshot)
-    for command in 'setup podman' 'setup crio'; do
-        for ((number = 1; ; number++)); do
-            format_2_set_up
-            run with_fault "${CALLS[rename]}" "signal=KILL:when=$number" gpu-hook $command
-            pods_are_isolated || fail "no strategy after a kill at rename $number of $command"
-            gpu-hook setup --undo all >/dev/null
-            assert_equal "$command, $number: $(snapshot)" "$command, $number: $before"
-            ((status == 137)) || break
-        done
-        assert [ $number -gt 3 ]
-    done
+    assert_isolated_through_kills format_2_set_up 'setup podman' 'setup crio'
 }
 
 @test "an undo says that pods lose their isolation, also when the strategy is still in the settings" {
